@@ -15,7 +15,7 @@ from webnn_adapters.onnx_lowering.options import (
     prefixed,
     threads_from,
 )
-from webnn_adapters.onnx_lowering.refusals import recognising, refuse_constant_outputs
+from webnn_adapters.onnx_lowering.refusals import Recognising, refuse_constant_outputs
 from webnn_harness.adapter import (
     Adapter,
     Array,
@@ -100,7 +100,7 @@ class OpenVinoDevice(Device):
         if self._name != "CPU":
             refuse_constant_outputs(graph)
         model = lower(graph, self._opset)
-        with recognising(_REFUSALS):
+        with Recognising(_REFUSALS):
             read = self._core.read_model(model.serialized)
             compiled = self._core.compile_model(read, self._name, self._precision(graph))
             used = np.atleast_1d(compiled.get_property("EXECUTION_DEVICES"))

@@ -12,6 +12,7 @@ from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.device import DeviceInfo
 from webnn_harness.model.errors import DeviceUnavailable, UsageError, suggest
 from webnn_harness.model.graph import Draft, Graph, Node
+from webnn_harness.model.steps import Steps, finish
 from webnn_harness.model.tensor import Array, Descriptor, from_bytes, to_bytes
 from webnn_harness.project import project_root
 
@@ -28,8 +29,10 @@ __all__ = [
     "Graph",
     "Node",
     "Rejected",
+    "Steps",
     "Unsupported",
     "UsageError",
+    "finish",
     "from_bytes",
     "host_platform",
     "to_bytes",
@@ -59,11 +62,13 @@ class Device(ABC):
     def run(self, graph: Graph, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
         """Compute `graph.outputs`, or raise `Unsupported`."""
 
-    def foresee(self, graph: Graph) -> None:  # noqa: B027
-        """A hint that `run` will soon get this graph, with the same `nodes` object.
+    def run_in_steps(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
+        """`run` for a small graph, as a generator. At each `yield`, other graphs take a step.
 
-        Translating several graphs in a row is quicker than doing so between runs.
+        Each stage of a runtime is quicker when it serves several graphs in a row.
         """
+        yield
+        return self.run(graph, inputs)
 
     def validate(self, draft: Draft) -> Mapping[str, Descriptor]:
         """Make the draft's calls, and give its outputs' descriptors or raise `Rejected`.

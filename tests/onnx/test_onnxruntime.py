@@ -11,7 +11,7 @@ import pytest
 from operators.calls import example, float32
 from support import case, harness, negation, run, tensor, write_cases
 from webnn_adapters import onnx_lowering
-from webnn_harness.adapter import DataType, Descriptor, Unsupported, load_adapter
+from webnn_harness.adapter import DataType, Descriptor, Unsupported, finish, load_adapter
 from webnn_harness.model.case import ComputeCase
 from webnn_harness.model.tolerance import EXACT
 from webnn_harness.operators.builder import GraphBuilder
@@ -128,7 +128,7 @@ def test_a_bad_option_is_wrong_usage(option, words, tmp_path):
 def test_the_optimizer_runs_only_on_request_and_never_folds_constants():
     def optimized(graph, level):
         device = cpu(optimize=level)
-        session = device._sessions.create(onnx_lowering.lower(graph))
+        session = finish(device._sessions.create(onnx_lowering.lower(graph)))
         parts = session.get_provider_graph_assignment_info()
         return sorted(node.op_type for part in parts for node in part.get_nodes())
 

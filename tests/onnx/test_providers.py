@@ -14,7 +14,7 @@ from webnn_adapters.onnx_lowering import lower
 from webnn_adapters.onnxruntime.providers import provider_named
 from webnn_adapters.onnxruntime.sessions import Sessions, Setup
 from webnn_adapters.onnxruntime.targets import Target
-from webnn_harness.adapter import DeviceUnavailable, Unsupported, UsageError, load_adapter
+from webnn_harness.adapter import DeviceUnavailable, Unsupported, UsageError, finish, load_adapter
 
 
 class Simulator(NamedTuple):
@@ -92,7 +92,7 @@ def test_a_provider_that_fails_to_load_runs_nothing_on_the_cpu(monkeypatch):
     sessions = Sessions(Setup(Target(provider_named("cuda"), {}, {}, "", ""), "none", 1))
     sessions._built_in = [], []  # What the runtime makes of a provider that does not load.
     with pytest.raises(Unsupported, match="fall back to the CPU"):
-        sessions.create(lower(example("neg", float32([1])).graph))
+        finish(sessions.create(lower(example("neg", float32([1])).graph)))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere WebGPU needs no Vulkan")
@@ -164,7 +164,7 @@ def test_no_option_turns_the_npu_into_a_cpu(cases):
 REPRODUCE = """
 import sys, pathlib, numpy as np
 from operators.calls import example
-from webnn_harness.adapter import load_adapter
+from webnn_harness.adapter import load_adapter, finish
 device = load_adapter("onnxruntime", {"provider": sys.argv[2]}).open(sys.argv[1])
 graph, inputs = example("add", np.float16([1, 2]), np.float16([3, 4]))
 total = np.zeros(2, np.float16)

@@ -1,25 +1,28 @@
 """What a runtime of ONNX models refuses, as opposed to what goes wrong in it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from webnn_harness.adapter import Graph, Unsupported
 
 
-@contextmanager
-def recognising(refusals: Mapping[str, str]) -> Iterator[None]:
-    """Turn an error that matches a pattern into `Unsupported`, and let any other through.
+class Recognising:
+    """A context that turns an error that matches a pattern into `Unsupported`, and no other.
 
     Each pattern has its own words, since a runtime's hold paths, lines and names that change.
     """
-    try:
-        yield
-    except Exception as error:
-        for pattern, words in refusals.items():
-            if found := re.search(pattern, str(error)):
-                raise Unsupported(found.expand(words)) from None
-        raise
+
+    def __init__(self, refusals: Mapping[str, str]) -> None:
+        self._refusals = refusals
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Exception):
+            for pattern, words in self._refusals.items():
+                if found := re.search(pattern, str(error)):
+                    raise Unsupported(found.expand(words)) from None
 
 
 def refuse_constant_outputs(graph: Graph) -> None:

@@ -1,19 +1,26 @@
 """An open device: a graph becomes a model, a session and a run."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from webnn_adapters.onnx_lowering import Model, lacks, lower
 from webnn_adapters.onnx_lowering.protobuf import ELEMENT_TYPES
-from webnn_adapters.onnx_lowering.refusals import recognising, refuse_constant_outputs
+from webnn_adapters.onnx_lowering.refusals import refuse_constant_outputs
+from webnn_adapters.onnxruntime.providers import CPU
 from webnn_adapters.onnxruntime.runtime import native, ort
-from webnn_adapters.onnxruntime.sessions import REFUSALS, Sessions, Setup
-from webnn_harness.adapter import Array, Device, DeviceInfo, Graph, from_bytes, to_bytes
-
-_MOST_FORESEEN_ELEMENTS = 2**16
+from webnn_adapters.onnxruntime.sessions import RECOGNISING_REFUSALS, Sessions, Setup
+from webnn_harness.adapter import (
+    Array,
+    Device,
+    DeviceInfo,
+    Graph,
+    Steps,
+    finish,
+    from_bytes,
+    to_bytes,
+)
 
 
 class OnnxRuntimeDevice(Device):
@@ -29,18 +36,20 @@ class OnnxRuntimeDevice(Device):
         self._setup = setup
         self._opset = opset
         self._sessions = Sessions(setup)
-        # By the id of the nodes, which are kept so that no other object can take that id.
-        self._foreseen: dict[int, tuple[object, Model]] = {}
+        # Any other session holds threads, or a part of a device, for as long as it waits.
+        self._sessions_can_wait = target.provider is CPU and setup.threads == 1
 
     def lacks(self, operator: str) -> bool:
         return lacks(operator, self._opset)
 
-    def foresee(self, graph: Graph) -> None:
-        if all(operand.size < _MOST_FORESEEN_ELEMENTS for operand in graph.descriptors.values()):
-            with suppress(Exception):  # `run` meets it again, and reports it.
-                self._foreseen[id(graph.nodes)] = graph.nodes, lower(graph, self._opset)
-
     def run(self, graph: Graph, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
+        return finish(self._running(graph, inputs))
+
+    def run_in_steps(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
+        steps = self._running if self._sessions_can_wait else super().run_in_steps
+        return steps(graph, inputs)
+
+    def _running(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
         model = self._prepare(graph)
         if model.has_packed_ends:  # NumPy has no 4-bit type, so only a binding can pass them.
             outputs = {
@@ -49,10 +58,14 @@ class OnnxRuntimeDevice(Device):
             }
             self._run_bound(graph, model, inputs, outputs)
             return outputs
-        session = self._sessions.create(model)
         feeds = {value: inputs[name] for name, value in model.inputs.items()}
-        with recognising(REFUSALS):
+        yield
+        session = yield from self._sessions.create(model)
+        yield
+        with RECOGNISING_REFUSALS:
             results = session.run(list(model.outputs.values()), feeds, None)
+        del session
+        yield
         return dict(zip(model.outputs, results, strict=True))
 
     def run_into(
@@ -68,18 +81,17 @@ class OnnxRuntimeDevice(Device):
         return write_reproducer(self._setup, self._prepare(graph, lend=False), inputs, folder)
 
     def _prepare(self, graph: Graph, *, lend: bool = True) -> Model:
-        _, foreseen = self._foreseen.pop(id(graph.nodes), (None, None))
         provider = self._setup.target.provider
         if provider.compiles:
             refuse_constant_outputs(graph)
         if provider.isolated and any(node.operator in provider.isolated for node in graph.nodes):
             self._sessions.release_provider()
-        return foreseen or lower(graph, self._opset, lend=lend)
+        return lower(graph, self._opset, lend=lend)
 
     def _run_bound(
         self, graph: Graph, model: Model, inputs: Mapping[str, Array], outputs: Mapping[str, Array]
     ) -> None:
-        session = self._sessions.create(model)
+        session = finish(self._sessions.create(model))
         binding = native.SessionIOBinding(session)
         host = native.OrtDevice(native.OrtDevice.cpu(), native.OrtDevice.default_memory(), 0)
         packed = {}
@@ -97,7 +109,7 @@ class OnnxRuntimeDevice(Device):
                 ):
                     raise ValueError(f"the buffer of '{name}' is no {graph.descriptors[name]}")
                 bind(value, host, ELEMENT_TYPES[data_type], value.shape, buffer.ctypes.data)
-        with recognising(REFUSALS):
+        with RECOGNISING_REFUSALS:
             session.run_with_iobinding(binding, None)
         binding.synchronize_outputs()
         for name in packed.keys() & model.outputs.keys():

@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from webnn_adapters.onnx_lowering import Model
-from webnn_adapters.onnx_lowering.refusals import recognising
+from webnn_adapters.onnx_lowering.refusals import Recognising
 from webnn_adapters.onnxruntime.providers import CPU
 from webnn_adapters.onnxruntime.runtime import native, ort
 from webnn_adapters.onnxruntime.targets import Target
-from webnn_harness.adapter import Unsupported
+from webnn_harness.adapter import Steps, Unsupported
 
 LEVELS = {
     "none": "ORT_DISABLE_ALL",
@@ -18,7 +18,7 @@ LEVELS = {
 
 _READ_IN_PLACE = "session.use_external_initializer_file_buffers_directly"
 _FALLBACK = "the provider refuses a node, which would fall back to the CPU"
-REFUSALS = {
+_REFUSALS = {
     r"NOT_IMPLEMENTED : Could not find an implementation for (\w+)": r"no \1 kernel of this type",
     r"Provider type for (\w+) node .* is not set": r"no \1 kernel of this type",
     r"fallback to CPU EP has been explicitly disabled": _FALLBACK,
@@ -27,6 +27,7 @@ REFUSALS = {
     r"was inserted using the NHWC format .* not selected by that EP": _FALLBACK,
     r"Pad should be smaller than kernel": "pooling needs padding that is smaller than the window",
 }
+RECOGNISING_REFUSALS = Recognising(_REFUSALS)
 
 
 class Setup(NamedTuple):
@@ -61,7 +62,7 @@ class Sessions:
     def release_provider(self) -> None:
         self._kept = None
 
-    def create(self, model: Model) -> Any:
+    def create(self, model: Model) -> Steps[Any]:
         """The session reads `model.lent` in place, so the model must outlive its runs."""
         options = self._options
         if model.lent:
@@ -71,8 +72,9 @@ class Sessions:
             options.add_external_initializers_from_files_in_memory(
                 list(model.lent), buffers, [buffer.nbytes for buffer in buffers]
             )
-        with recognising(REFUSALS):
+        with RECOGNISING_REFUSALS:
             session = native.InferenceSession(options, model.serialized, False, False)
+            yield
             session.initialize_session(*self._built_in, set())
         # A provider that fails to load only warns, so ask where the nodes really went.
         used = {part.ep_name for part in session.get_provider_graph_assignment_info()}

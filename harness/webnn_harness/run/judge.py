@@ -8,10 +8,10 @@ import numpy as np
 from webnn_harness.adapter import Crashed, Device, Rejected, Unsupported
 from webnn_harness.model.case import Case, ComputeCase, ValidationCase
 from webnn_harness.model.result import Comparison, Failure, Outcome, Status
+from webnn_harness.model.steps import Steps, finish
 from webnn_harness.model.tensor import Array
 from webnn_harness.numerics.compare import combine, compare, identical
 from webnn_harness.run.lending import copies
-from webnn_harness.run.turns import Steps, finish
 
 _MOST_BYTES_SET_ASIDE = 2**18
 
@@ -30,8 +30,9 @@ def judging(case: Case, device: Device) -> Steps[Outcome]:
         inputs, constants = copies(case.inputs), copies(case.graph.constants)
         graph, lent = case.graph._replace(constants=constants), inputs | constants
         if can_wait:
-            yield
-        outputs = device.run(graph, inputs)
+            outputs = yield from device.run_in_steps(graph, inputs)
+        else:
+            outputs = device.run(graph, inputs)
         # Only the values can wait, and only as copies: the next run may reuse any of these buffers.
         if failure := _failure_of_form(case, outputs, lent):
             return failure

@@ -11,12 +11,12 @@ from webnn_harness.model.case import Case, ComputeCase
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.graph import Graph
 from webnn_harness.model.result import Outcome, Status
+from webnn_harness.model.steps import Steps, finish
 from webnn_harness.model.tensor import Descriptor
 from webnn_harness.operators.builder import GraphBuilder
 from webnn_harness.operators.emulation import emulate
 from webnn_harness.run.guards import guarded
 from webnn_harness.run.judge import judging
-from webnn_harness.run.turns import Steps, finish
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,6 @@ def case_steps(case: Case, device: Device, emulated: tuple[str, ...]) -> Steps[O
         return (yield from judging(case, device))
     device = guarded(device, case.tags)
     graph = graph_for(device, case.graph, emulated)
-    device.foresee(graph)
-    yield
     if graph is case.graph:
         return (yield from judging(case, device))
     outcome = yield from judging(case._replace(graph=graph), device)

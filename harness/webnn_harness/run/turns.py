@@ -5,13 +5,12 @@ them and then comparing them takes a quarter less time than finishing each befor
 """
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
-T = TypeVar("T")
+from webnn_harness.model.steps import Steps
 
-Steps = Generator[None, None, T]
-"""Work that yields wherever other work may come between, and returns its result."""
+T = TypeVar("T")
 
 _SECONDS_TOGETHER = 0.05
 
@@ -54,7 +53,3 @@ def finish_all(work: Sequence[Steps[T]]) -> list[T]:
     for index in turns(jobs):
         jobs[index].step()
     return [job.value for job in jobs]
-
-
-def finish(steps: Steps[T]) -> T:
-    return finish_all([steps])[0]

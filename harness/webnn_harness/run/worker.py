@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, Protocol
 from webnn_harness.adapter import Crashed, Device, implements, load_adapter
 from webnn_harness.model.device import DeviceInfo
 from webnn_harness.model.errors import DeviceUnavailable, UsageError
+from webnn_harness.model.steps import Steps
 from webnn_harness.run.judge import outcome_of_error
 from webnn_harness.run.lifetime import detach
-from webnn_harness.run.turns import Job, Steps, turns
+from webnn_harness.run.turns import Job, turns
 
 Task = Callable[[Device], Any]
 """Any work on an open device. It and what it returns must be picklable.
@@ -23,7 +24,7 @@ If it has `steps(device)`, that gives the same work as `Steps`, to be done with 
 
 _ABILITIES = ("validate", "run_into", "write_reproducer")
 _SECONDS_BETWEEN_REPLIES = 0.03
-_TASKS_TOGETHER = 48
+_TASKS_TOGETHER = 24
 _LOG_BYTES_KEPT = 8192
 
 
