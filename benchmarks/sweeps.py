@@ -24,6 +24,8 @@ from fractions import Fraction
 from pathlib import Path
 from types import SimpleNamespace
 
+from msgspec.structs import replace
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -118,7 +120,7 @@ def exp(args):
         timed() as ours,
         closing(ProgressDisplay()) as bar,
     ):
-        sweep = Sweep(search._replace(subjects=[part]), Settings(), Conduct(Path(folder), 1))
+        sweep = Sweep(replace(search, subjects=[part]), Settings(), Conduct(Path(folder), 1))
         tally = sweep.run(bar, fork=sys.platform == "linux").parts[0].tallies[part.label]
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     with timed() as plain:

@@ -7,8 +7,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
+from webnn_harness.adapter import Device
 from webnn_harness.cases.entry import describe_case
 from webnn_harness.cases.loading import load_case
 from webnn_harness.model.identity import FileKey
@@ -75,7 +75,12 @@ def negation(name, values=(1.0, 2.0), expected=None, **more):
 
 def judge_outputs(loaded, outputs):
     """The outcome of a case on a back end that gives these outputs."""
-    return judge(loaded, SimpleNamespace(run=lambda graph, inputs: outputs))
+
+    class Giving(Device):
+        def run(self, graph, inputs):
+            return outputs
+
+    return judge(loaded, Giving())
 
 
 def write_cases(path, *cases):

@@ -119,7 +119,7 @@ class OpenVinoDevice(Device):
         """A GPU computes in the graph's own float type."""
         if self._name != "GPU" or _PRECISION in self._given:
             return {}
-        floats = {data_type for data_type, _ in graph.descriptors.values() if data_type.is_float}
+        floats = {x.data_type for x in graph.descriptors.values() if x.data_type.is_float}
         return {_PRECISION: "f16" if floats == {DataType.FLOAT16} else "f32"}
 
 

@@ -1,7 +1,6 @@
 """How to declare a faulty variant of the reference, and the back end that has it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_adapters.reference import ReferenceDevice
 from webnn_harness.model.errors import CaseError
@@ -185,7 +185,7 @@ class _Miscomputing(ReferenceDevice):
                 return self.variant(site) if node.operator == self.operator else site.right()
 
             records = {node.operator: replace(OPERATORS[node.operator], reference=reference)}
-            results = evaluate(graph._replace(nodes=(node,), outputs=node.outputs), values, records)
+            results = evaluate(replace(graph, nodes=(node,), outputs=node.outputs), values, records)
             for name, result in results.items():
                 # A slip in a declaration must not count as an exposure.
                 assert result.shape == graph.descriptors[name].shape, "the variant changes a shape"

@@ -63,12 +63,11 @@ class Device(ABC):
         """Compute `graph.outputs`, or raise `Unsupported`."""
 
     def run_in_steps(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
-        """`run` for a small graph, as a generator. At each `yield`, other graphs take a step.
+        """`run` as a generator. At each `yield`, other graphs take a step.
 
         Each stage of a runtime is quicker when it serves several graphs in a row.
         """
-        yield
-        return self.run(graph, inputs)
+        raise NotImplementedError
 
     def validate(self, draft: Draft) -> Mapping[str, Descriptor]:
         """Make the draft's calls, and give its outputs' descriptors or raise `Rejected`.

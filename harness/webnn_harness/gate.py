@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from msgspec.structs import replace
+
 from webnn_harness.baselines.format import Baseline
 from webnn_harness.baselines.paths import Slot, adapter_key
 from webnn_harness.baselines.store import BaselineStore, Resolved
@@ -205,7 +207,7 @@ def _start_pool(settings: Settings, device: str, *, fork: bool) -> Pool:
 def _outcome(done: Done) -> Outcome:
     outcome: Outcome = done.value
     if done.log and outcome.status is not Status.PASS:
-        return outcome._replace(log=done.log + (outcome.log or ""))
+        return replace(outcome, log=done.log + (outcome.log or ""))
     return outcome
 
 

@@ -5,7 +5,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.host import usable_cores
 from webnn_harness.model.device import DEVICES
@@ -20,7 +22,7 @@ _TABLE = r"""tool *\. *["']?webnn[-_]harness["']? *[.\]]"""
 _MISSPELT_TABLE = rf"""(?m)^[ \t]*\[ *+(?!{_TABLE})(?i:(?:tools?.)?["']?web.?nn?.?harn).*"""
 
 
-class Settings(NamedTuple):
+class Settings(Struct, frozen=True):
     """Each field is a flag, and a key in `pyproject.toml` with `-` for `_`."""
 
     paths: tuple[str, ...] = ()

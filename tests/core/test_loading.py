@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from support import case, load, negation, run, tensor, write_cases
 from webnn_harness.cases.entry import describe_case
@@ -275,6 +276,6 @@ def test_any_damage_loads_or_is_invalid(data, seed, value):
         holder[0], FileKey("s", "gemm"), "f.json", 1, json.dumps(holder[0], indent=1)
     )
     try:
-        assert load_case(entry._replace(operators=("gemm",))).name == entry.name
+        assert load_case(replace(entry, operators=("gemm",))).name == entry.name
     except InvalidCase as error:
         assert str(error).startswith("f.json:")

@@ -5,12 +5,14 @@ import math
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from support import run, write_cases
 from webnn_harness.cases.files import collect
 from webnn_harness.cases.jsontext import decode_exactly
 from webnn_harness.cases.loading import InvalidCase, load_case
 from webnn_harness.cases.writer import format_cases
+from webnn_harness.model.tolerance import Tolerance
 from webnn_harness.operators.evaluation import evaluate
 
 LOWER_RANK = "scale must have the input's rank"  # The specification no longer broadcasts it.
@@ -110,7 +112,7 @@ def test_tolerances_are_upstreams_except_for_its_later_changes(wpt):
     compared = 0
     for file, case in loadable(wpt / "graph"):
         wanted = later.get(file, list)(recorded[file][case.name])
-        assert {tuple(wanted)} == set(case.tolerances.values()), case.name
+        assert {Tolerance(*wanted)} == set(case.tolerances.values()), case.name
         compared += 1
     assert compared == 1721
 
@@ -136,7 +138,7 @@ def test_no_case_passes_with_a_corrupted_expected_value(wpt, tmp_path, adapter):
             if values.size < 10**6
             else np.broadcast_to(-values[0, 0], values.shape)
         )
-        cases.append(case._replace(name=str(number), expected={**case.expected, name: wrong}))
+        cases.append(replace(case, name=str(number), expected={**case.expected, name: wrong}))
     write_cases(tmp_path / "corrupted.json").write_text(format_cases(cases))
     statuses = list(run("corrupted.json", f"--adapter={adapter}", cwd=tmp_path).statuses.values())
     assert (len(statuses), set(statuses) - {"UNSUPPORTED"}) == (1721, {"FAIL"})

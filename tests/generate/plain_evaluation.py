@@ -1,9 +1,9 @@
 """An honest, unsophisticated back end: textbook formulas, naive order, and one float type."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import erf
 
 from webnn_harness.operators.evaluation import evaluate

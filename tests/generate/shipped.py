@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.files import collect
 from webnn_harness.cases.loading import load_case
 from webnn_harness.model.case import ComputeCase, ValidationCase
@@ -28,4 +30,4 @@ def validation_cases(stem):
 
 def every_value(case):
     """By operand: inputs, constants, intermediates and outputs."""
-    return evaluate(case.graph._replace(outputs=tuple(case.graph.descriptors)), case.inputs)
+    return evaluate(replace(case.graph, outputs=tuple(case.graph.descriptors)), case.inputs)

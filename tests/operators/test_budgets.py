@@ -13,6 +13,7 @@ from webnn_harness.cases.loading import InvalidCase, load_case
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.errors import CaseError
 from webnn_harness.model.tensor import Descriptor
+from webnn_harness.model.tolerance import Tolerance
 from webnn_harness.operators.budgets import graph_tolerances
 from webnn_harness.operators.builder import GraphBuilder
 from webnn_harness.operators.registry import OPERATORS
@@ -84,7 +85,7 @@ def test_an_operators_budget(operator, data):
     elif isinstance(budget, tuple):
         budget = budget[a.output.data_type is DataType.FLOAT16]
     assert set(graph_tolerances(call.graph).values()) == {
-        ("ATOL" if 0 < budget < 1 else "ULP", budget)
+        Tolerance("ATOL" if 0 < budget < 1 else "ULP", budget)
     }
 
 
@@ -97,9 +98,9 @@ def tolerance_of_chain(*calls):
 
 
 def test_a_graphs_budget_is_the_sum_of_its_operators():
-    assert tolerance_of_chain("exp", "relu", "sqrt") == ("ULP", 33)
-    assert tolerance_of_chain("sin", "neg", "cos") == ("ATOL", 2 / 1024)
-    assert tolerance_of_chain("exp", "cast int32") == ("ULP", 0)
+    assert tolerance_of_chain("exp", "relu", "sqrt") == Tolerance("ULP", 33)
+    assert tolerance_of_chain("sin", "neg", "cos") == Tolerance("ATOL", 2 / 1024)
+    assert tolerance_of_chain("exp", "cast int32") == Tolerance("ULP", 0)
     with pytest.raises(CaseError, match="do not add up"):
         tolerance_of_chain("exp", "log")
 
@@ -116,7 +117,7 @@ def test_budgets_are_upstreams_wherever_its_rule_has_not_changed(wpt):
                 except InvalidCase:
                     continue
                 compared += 1
-                if set(ours) != {tuple(theirs)}:
+                if set(ours) != {Tolerance(*theirs)}:
                     different.update(entry.operators)
     assert compared > 1600
     assert different == {"max", "tanh", "reduceL2"}

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from webnn_adapters.wire import (
     REPLY_ERRORS,
@@ -51,7 +52,7 @@ def run_against(connection, values=(1, 2), data_type=DataType.INT8):
     builder = GraphBuilder()
     for name in "xy":
         builder.input(name, Descriptor(data_type, values.shape))
-    graph = builder.build([])._replace(outputs=("y",), descriptors=builder.descriptors)
+    graph = replace(builder.build([]), outputs=("y",), descriptors=builder.descriptors)
     return connection.run(graph, {"x": values}, {})
 
 

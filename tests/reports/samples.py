@@ -1,6 +1,7 @@
 """Reports made in memory, and the command run in this process where it opens no device."""
 
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from webnn_harness.baselines.verdict import verdict
 from webnn_harness.cli.main import main
@@ -56,7 +57,7 @@ def mixed():
     """One of everything that a report must show."""
     return report(
         result("passes", measured(5)),
-        result("emulated", measured(0)._replace(emulated=True), data_types=("float16",)),
+        result("emulated", replace(measured(0), emulated=True), data_types=("float16",)),
         result("known", measured(20), known=True),
         result("refused", Outcome(Status.UNSUPPORTED, message="no kernel"), known=True, target=NPU),
         result("new", measured(40), operators=("exp",)),

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from reports.samples import CPU, NPU, command, measured, report, result, save
 from webnn_harness.model.result import Outcome, Status
@@ -21,7 +22,7 @@ def changes(old, new):
         (CRASH, CRASH, None, True),
         (measured(3), measured(9), "lost headroom", True),
         (measured(3), measured(3, budget=4), "lost headroom", True),
-        (measured(3), measured(3)._replace(emulated=True), "now emulated", True),
+        (measured(3), replace(measured(3), emulated=True), "now emulated", True),
         (measured(3), measured(11), "regressed", False),
         (measured(17), measured(18), "worse", False),
         (measured(99), measured(20, missed=2), "worse", False),
@@ -38,17 +39,17 @@ def test_each_kind_of_change(old, new, kind, green):
 
 def test_targets_pair_up_across_machines_but_never_across_devices():
     old = report(result("a"))
-    for other in (CPU._replace(platform="mac"), CPU._replace(adapter="other", platform="mac")):
+    for other in (replace(CPU, platform="mac"), replace(CPU, adapter="other", platform="mac")):
         assert changes(old, report(result("a", CRASH, target=other))) == {"regressed": 1}
     assert changes(old, report(result("a", target=NPU))) == {"added": 1, "removed": 1}
-    two = report(*(result("a", target=CPU._replace(platform=name)) for name in ("mac", "win")))
+    two = report(*(result("a", target=replace(CPU, platform=name)) for name in ("mac", "win")))
     assert changes(old, two) == {"added": 2, "removed": 1}
 
 
 def test_no_evidence_is_not_green():
     whole = report(result("a"))
     assert not compare(whole, report(result("b"))).green
-    assert not compare(whole, whole._replace(stopped="killed")).green
+    assert not compare(whole, replace(whole, stopped="killed")).green
 
 
 def test_a_device_that_the_new_run_lacks_is_not_green():
@@ -59,7 +60,7 @@ def test_a_device_that_the_new_run_lacks_is_not_green():
 
 
 def test_the_command(tmp_path, capsys):
-    newer = CPU._replace(runtime="acme 2.0")
+    newer = replace(CPU, runtime="acme 2.0")
     old = report(result("tight", measured(1)), result("broken"), result("gone"))
     outcomes = {"tight": measured(9), "broken": measured(64), "fresh": measured(0)}
     new = report(*(result(name, outcome, target=newer) for name, outcome in outcomes.items()))

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from hypothesis import given, settings
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
 from reports.samples import CPU, ODD_NAMES, measured, mixed, report, reports, result
 from webnn_harness.model.report import Report
@@ -23,7 +24,7 @@ def as_html(text):
 
 @pytest.mark.parametrize("module", [junit, wptreport, markdown, html])
 def test_every_format_shows_what_qualifies_a_result(module):
-    text = module.render(mixed()._replace(stopped="the power failed"))
+    text = module.render(replace(mixed(), stopped="the power failed"))
     for part in ("takes the driver down", "emulated", "simulated", "UNFINISHED", "power failed"):
         assert part in text
 
@@ -56,7 +57,7 @@ def test_an_incomplete_run_fails_in_every_consumer(incomplete):
 
 def test_wptreport():
     flaky = result("flaky", expected=(signature_of(measured(20)), PASSES))
-    written = json.loads(wptreport.render(mixed()._replace(results=[*mixed().results, flaky])))
+    written = json.loads(wptreport.render(replace(mixed(), results=[*mixed().results, flaky])))
     assert all(written["run_info"][k] for k in ("product", "browser_version", "os", "revision"))
     tests = [test["test"] for test in written["results"]]
     assert tests == [f"/webnn/suite/gelu.https.any.html?{device}" for device in ("cpu", "npu")]
@@ -78,13 +79,13 @@ def test_wptreport():
 
 
 def test_wptreport_keeps_platforms_apart():
-    two = report(result("a"), result("a", target=CPU._replace(platform="mac")))
+    two = report(result("a"), result("a", target=replace(CPU, platform="mac")))
     assert len({test["test"] for test in json.loads(wptreport.render(two))["results"]}) == 2
 
 
 @pytest.mark.parametrize("name", ODD_NAMES)
 def test_markdown_shows_any_text_as_it_is(name):
-    odd = result(name, measured(99)._replace(message=name), target=CPU._replace(adapter=name))
+    odd = result(name, replace(measured(99), message=name), target=replace(CPU, adapter=name))
     page = as_html(markdown.render(report(odd, result("b"), notes=[name], stopped=name)))
     own = "h2 h3 ul li p code blockquote details summary table thead tbody tr th td"
     assert set(re.findall(r"</?([^\s>]+)", page)) <= set(own.split())
@@ -96,7 +97,7 @@ def test_markdown_shows_any_text_as_it_is(name):
 
 def test_markdown_stays_within_its_limit():
     long = "漢<" * 5000
-    failures = (result(f"{n}{long}", measured(99)._replace(message=long)) for n in range(60))
+    failures = (result(f"{n}{long}", replace(measured(99), message=long)) for n in range(60))
     text = markdown.render(report(*failures))
     assert markdown.MAX_BYTES * 0.8 < len(text.encode()) <= markdown.MAX_BYTES
     assert "60 unexpected" in text.splitlines()[0]
@@ -128,7 +129,7 @@ def test_any_report_gives_legal_files_with_every_case(written):
     ],
 )
 def test_a_name_is_no_command_on_windows(monkeypatch, name, quoted):
-    named = result(name, target=CPU._replace(flags=("--device", "gpu")))._replace(path="a.json")
+    named = replace(result(name, target=replace(CPU, flags=("--device", "gpu"))), path="a.json")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
         command = wording.rerun_command(named)

@@ -1,6 +1,7 @@
 """The HTML report in a real browser."""
 
 import pytest
+from msgspec.structs import replace
 
 from reports.samples import CPU, ODD_NAMES, measured, mixed, report, result
 from webnn_browser import browser_executable
@@ -76,8 +77,8 @@ def test_users_text_stays_text(show):
     failures = [
         result(
             name,
-            measured(99)._replace(message=name, log=name),
-            target=CPU._replace(adapter=name),
+            replace(measured(99), message=name, log=name),
+            target=replace(CPU, adapter=name),
             operators=(name,),
             data_types=(name,),
         )

@@ -2,6 +2,7 @@ import json
 from itertools import permutations
 
 import pytest
+from msgspec.structs import replace
 
 from reports.samples import CPU, GELU, NPU, command, measured, report, result, save
 from webnn_harness.model.errors import UsageError
@@ -9,7 +10,7 @@ from webnn_harness.model.report import Change, Mention, Report
 from webnn_harness.model.result import Outcome, Status
 from webnn_harness.reports.merge import merge, read_and_merge
 
-MAC = CPU._replace(platform="mac-aarch64-neon")
+MAC = replace(CPU, platform="mac-aarch64-neon")
 
 
 def shard(index, count, selection="all", targets=(CPU,)):
@@ -40,7 +41,7 @@ def test_two_selections_can_each_be_complete():
         ([shard(1, 2), shard(2, 3), shard(3, 3)], "different numbers of shards"),
         ([shard(1, 2), shard(2, 2, "other")], "select different cases"),
         ([shard(1, 9999)], "9/9999, ... of"),
-        ([shard(1, 2), shard(2, 2)._replace(stopped="SIGTERM")], "1.json: SIGTERM"),
+        ([shard(1, 2), replace(shard(2, 2), stopped="SIGTERM")], "1.json: SIGTERM"),
         ([report(result("a")), Report(stopped="no device")], "1.json: no device"),
         ([report(result("a")), Report()], "1.json: the run has no results"),
     ],
@@ -85,7 +86,7 @@ def test_a_case_that_ran_anywhere_is_neither_stale_nor_skipped():
 
 
 def test_mixed_runtimes_and_simulators_show():
-    other = CPU._replace(runtime="acme 2.0", simulated=True)
+    other = replace(CPU, runtime="acme 2.0", simulated=True)
     whole = merged(shard(1, 2), shard(2, 2, targets=[other]))
     assert whole.notes == ["acme cpu on linux-x86_64-avx2 mixes acme 1.0 and acme 2.0"]
     assert whole.targets == [other, CPU]

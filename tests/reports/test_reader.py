@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from reports.samples import command, measured, mixed, report, reports, result, save
 from webnn_harness.baselines.rebaseline import rebaseline
@@ -29,7 +30,7 @@ def test_a_report_reads_back_equal(written):
 def test_nan_and_negative_zero_read_back():
     outcome = measured(50)
     worst = Element("out", (1,), math.nan, -0.0, None, None)
-    outcome = outcome._replace(comparison=outcome.comparison._replace(non_finite=1, worst=worst))
+    outcome = replace(outcome, comparison=replace(outcome.comparison, non_finite=1, worst=worst))
     text = json_report.render(report(result("a", outcome)))
     assert repr(parse_report(text, PATH).results[0].outcome) == repr(outcome)
 
@@ -89,8 +90,8 @@ def test_a_fault_names_its_place_and_cause(old, new, message):
 @pytest.mark.parametrize("name", ["..", "../../up", "/abs", "C:\\x", "", "nul", "a\0b", "é" * 300])
 def test_no_name_leads_out_of_the_baselines(tmp_path, name):
     failure = result("a", measured(50))
-    odd = failure._replace(
-        key=failure.key._make([name, name]), target=failure.target._replace(adapter=name)
+    odd = replace(
+        failure, key=failure.key._make([name, name]), target=replace(failure.target, adapter=name)
     )
     root = tmp_path / "a" / "b" / "baselines"
     saved = save(tmp_path / "r.json", report(odd))
@@ -114,7 +115,7 @@ JUNK += ["PASS", "ERROR", "ATOL", "wrong values", [], [[]], ["pass", "crash"], [
 @settings(max_examples=400)
 def test_any_damage_is_refused_or_renders(tmp_path_factory, data):
     sample = mixed()
-    written = json.loads(json_report.render(sample._replace(results=sample.results[3:6])))
+    written = json.loads(json_report.render(replace(sample, results=sample.results[3:6])))
     for _ in range(data.draw(st.integers(1, 2))):
         slots = list(slots_of(written))
         owner, key = slots[data.draw(st.integers(0, len(slots) - 1))]

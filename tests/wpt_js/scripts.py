@@ -1,6 +1,7 @@
 """Small JavaScript files in upstream's style, and what it means for two cases to be the same."""
 
 import numpy as np
+from msgspec.structs import astuple
 
 from webnn_harness.cases.files import collect
 from webnn_harness.cases.loading import load_case
@@ -68,7 +69,7 @@ def assert_same(actual, expected):
 
 
 def _calls(graph):
-    return [repr((*node[:4], node.call.options.get("label"))) for node in graph.nodes]
+    return [repr((*astuple(node)[:4], node.call.options.get("label"))) for node in graph.nodes]
 
 
 def _one_nan(values):

@@ -7,6 +7,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 from support import harness, negation, write_cases
 from webnn_browser import browser_executable
@@ -42,7 +43,7 @@ def test_the_checkout_gives_the_same_cases_and_budgets(wpt, wpt_checkout):
                 with pytest.raises(InvalidCase):
                     load_case(entry)
             else:
-                assert_same(load_case(entry)._replace(tolerances=expected.tolerances), expected)
+                assert_same(replace(load_case(entry), tolerances=expected.tolerances), expected)
     assert sum(len(file.entries) for file in files) == 1734
     assert ["holds no cases" in note for note in notes] == [True] * 6
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays, from_dtype
+from msgspec.structs import replace
 
 from operators.calls import example, examples
 from webnn_harness.cases.loading import load_case
@@ -105,5 +106,5 @@ def test_validation_cases_as_json(through_json, call, is_valid):
         "a", Draft(inputs, calls, graph.outputs, frozenset(graph.constants)), expected
     )
     back = through_json(case)
-    assert back._replace(draft=back.draft._replace(calls=calls)) == case
+    assert replace(back, draft=replace(back.draft, calls=calls)) == case
     assert format_cases([back]) == format_cases([case])

@@ -7,6 +7,8 @@ from importlib.resources import files
 from importlib.util import find_spec
 from typing import ClassVar
 
+from msgspec.structs import replace
+
 from webnn_adapters.browser.limits import draft_excess, graph_excess
 from webnn_adapters.wire import REPLY_ERRORS, Connection, Json, call_to_json
 from webnn_harness.adapter import (
@@ -116,7 +118,7 @@ class BrowserAdapter(Adapter):
             if device == "gpu":
                 info = describe_gpu(info, browser.send("SystemInfo.getInfo")["gpu"])
             elif device == "npu":
-                info = info._replace(platform=host_platform("npu"))
+                info = replace(info, platform=host_platform("npu"))
             return BrowserDevice(page, hello, info, stack.pop_all())
 
     def _choice(self, key: str, *choices: str) -> str:
@@ -132,7 +134,8 @@ def describe_gpu(info: DeviceInfo, gpu: Json) -> DeviceInfo:
     name = gpu.get("auxAttributes", {}).get("glRenderer") or first.get("deviceString", "")
     software = _SOFTWARE_RENDERER.search(name)
     target = software[0] if software else f"gpu_{int(first.get('vendorId', 0)):04x}"
-    return info._replace(
+    return replace(
+        info,
         provider=f"{info.provider} on {name or 'an unnamed GPU'}",
         platform=host_platform(target),
         simulated=bool(software) or not name,

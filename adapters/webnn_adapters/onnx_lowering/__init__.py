@@ -1,7 +1,8 @@
 """WebNN graphs as ONNX models that mean the same."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webnn_adapters.onnx_lowering import (
     elementwise,
@@ -40,7 +41,7 @@ _FIRST_OPSETS = {"gelu": 20}
 _MAX_CONSTANT_BYTES = 2**31 - 2**24  # Protobuf stops at 2 GiB, and the nodes need room too.
 
 
-class Model(NamedTuple):
+class Model(Struct, frozen=True):
     """A serialized model. Its inputs and outputs are listed under their WebNN names, in order."""
 
     serialized: bytes
@@ -83,7 +84,7 @@ def lower(graph: Graph, opset: int = DEFAULT_OPSET, *, lend: bool = False) -> Mo
         results = LOWERINGS[node.operator](b, arguments)
         results = [results] if isinstance(results, str) else results
         for name, result in zip(node.outputs, results, strict=True):
-            values[name] = Value(result, *descriptors[name])
+            values[name] = Value(result, descriptors[name].data_type, descriptors[name].shape)
     outputs = {name: values[name] for name in graph.outputs}
     for value in outputs.values():
         b.output(value)

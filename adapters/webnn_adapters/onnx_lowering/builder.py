@@ -44,7 +44,7 @@ class Builder:
         self._unwritten: dict[str, Value] = {}
 
     def input(self, descriptor: Descriptor) -> Value:
-        value = Value(f"input{next(self._numbers)}", *descriptor)
+        value = Value(f"input{next(self._numbers)}", descriptor.data_type, descriptor.shape)
         _declare(self._graph.input, value)
         return value
 

@@ -106,7 +106,7 @@ def cell(sequence: Callable[[Builder, Arguments], Sequence[str]]) -> Lowering:
             if isinstance(x, Value):
                 setattr(one, name, reshape(b, x, (1, *x.shape)))
         one.initialHiddenState, one.initialCellState = one.hiddenState, vars(one).get("cellState")
-        data_type, shape = a.output
+        data_type, shape = a.output.data_type, a.output.shape
         return [reshape(b, Value(x, data_type, (1, *shape)), shape) for x in sequence(b, one)]
 
     return lower

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import astuple, replace
+
 from webnn_adapters.onnx_lowering.builder import Builder, Lowering, refuse_types
 from webnn_adapters.onnx_lowering.layout import (
     axes_last,
@@ -19,7 +21,7 @@ _NO_POOLING = types("int64 uint64 int32 uint32")
 
 
 def _window_attributes(axes: Sequence[Window]) -> dict[str, Any]:
-    sizes, before, after, strides, dilations = zip(*axes, strict=True)
+    sizes, before, after, strides, dilations = zip(*map(astuple, axes), strict=True)
     return {
         "kernel_shape": sizes,
         "pads": before + after,
@@ -75,7 +77,7 @@ def pool(op_type: str, **fixed: int) -> Lowering:
 
 def _fit(window: Window, length: int, positions: int) -> Window:
     """The window with just enough padding at the end to take this many places."""
-    return window._replace(after=max(0, window.spread(positions) + window.after - length))
+    return replace(window, after=max(0, window.spread(positions) + window.after - length))
 
 
 def _resample(b: Builder, a: Arguments) -> str:

@@ -46,8 +46,9 @@ class OnnxRuntimeDevice(Device):
         return finish(self._running(graph, inputs))
 
     def run_in_steps(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
-        steps = self._running if self._sessions_can_wait else super().run_in_steps
-        return steps(graph, inputs)
+        if self._sessions_can_wait:
+            return (yield from self._running(graph, inputs))
+        return self.run(graph, inputs)
 
     def _running(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
         model = self._prepare(graph)

@@ -8,7 +8,10 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_adapters.onnxruntime.providers import CPU, QNN, WEBGPU, Provider
 from webnn_adapters.onnxruntime.runtime import ort
@@ -17,7 +20,7 @@ from webnn_harness.adapter import DeviceUnavailable, UsageError, host_platform
 _SIMULATED_SOC = {"htp_arch": "75", "soc_model": "57"}
 
 
-class Target(NamedTuple):
+class Target(Struct, frozen=True):
     """A provider that is present, set up for one device."""
 
     provider: Provider
@@ -73,7 +76,7 @@ def find_target(
     if provider is QNN and not on_hardware and platform.machine().lower() in ("x86_64", "amd64"):
         return _simulate_soc(target)
     if device == "cpu" and provider is not CPU:
-        return target._replace(variant=variant | {"provider": provider.key})
+        return replace(target, variant=variant | {"provider": provider.key})
     return target
 
 
@@ -87,15 +90,16 @@ def _identify_renderer(target: Target, *, software: bool) -> Target:
         software, name = devices[min(int(index) if index.isdecimal() else 0, len(devices) - 1)]
     if software:
         renderer = "lavapipe" if name.startswith("llvmpipe") else "webgpu_software"
-        target = target._replace(platform=host_platform(renderer), simulated=True)
-    return target._replace(description=f"{target.description} on {name}")
+        target = replace(target, platform=host_platform(renderer), simulated=True)
+    return replace(target, description=f"{target.description} on {name}")
 
 
 def _simulate_soc(target: Target) -> Target:
     """Qualcomm's x86 libraries simulate an NPU, and its numbers depend on the SoC."""
     options = _SIMULATED_SOC | dict(target.options)
     named = [f"provider.{key}" for key in _SIMULATED_SOC]
-    return target._replace(
+    return replace(
+        target,
         options=options,
         variant={key: value for key, value in target.variant.items() if key not in named},
         description=f"{target.description} on the HTP simulator",

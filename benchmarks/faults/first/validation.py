@@ -1,7 +1,6 @@
 """Builders that accept what they must refuse. Each still applies every other rule."""
 
-from dataclasses import replace
-
+from msgspec.structs import replace
 from variants import changed, validation_fault
 
 from webnn_harness.operators.parameters import ANY, UNBOUNDED
@@ -11,7 +10,7 @@ from webnn_harness.operators.rules import reshaped
 def parameter(name, **fields):
     def change(record):
         def edit(parameters):
-            return tuple(p._replace(**fields) if p.name == name else p for p in parameters)
+            return tuple(replace(p, **fields) if p.name == name else p for p in parameters)
 
         return replace(record, arguments=edit(record.arguments), options=edit(record.options))
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.baselines.format import (
     FOOTER,
     HEADER,
@@ -125,7 +127,7 @@ def _read(path: Path, to: Destination, notes: list[str]) -> Iterator[tuple[Slot,
         for name, of_device, signatures, message in subtests:
             if of_device in (None, device) and signatures != (PASSES,):
                 twin = entries.get(name, Expectation((), (_comment(message),) if message else ()))
-                entries[name] = twin._replace(signatures=widest([*twin.signatures, *signatures]))
+                entries[name] = replace(twin, signatures=widest([*twin.signatures, *signatures]))
         slot = Slot(to.adapter, key, device, key.suite == BUILT_IN_SUITE.name)
         yield slot, _Source(path, bool(named["worker"]), Baseline(entries, errors))
 
@@ -176,7 +178,8 @@ def _updated(old: Baseline, imported: Baseline, reason: tuple[str, ...]) -> Base
         return tuple(line for line in comments if not line.startswith(_CREDIT))
 
     entries = {}
-    for name, (signatures, comments) in imported.entries.items():
+    for name, entry in imported.entries.items():
+        signatures, comments = entry.signatures, entry.comments
         known = old.entries.get(name, Expectation((), reason))
         exact = [
             kept

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from webnn_harness.model.errors import UsageError, suggest
 from webnn_harness.model.result import Status
 from webnn_harness.model.signature import PASSES, Signature, parse_signature, widest
@@ -35,7 +37,7 @@ _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\0": "\\0"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
 
 
-class Expectation(NamedTuple):
+class Expectation(Struct, frozen=True):
     signatures: tuple[Signature, ...]
     """Several for a flaky case."""
     comments: tuple[str, ...] = ()
@@ -78,10 +80,10 @@ def split_remark(text: str) -> tuple[str, tuple[str, ...]]:
 
 def format_baseline(baseline: Baseline) -> str:
     lines = [HEADER, *baseline.comments, *[""] * bool(baseline.comments)]
-    for name, (signatures, comments) in sorted(baseline.entries.items()):
-        statuses = sorted({TESTHARNESS_STATUS[signature.status] for signature in signatures})
-        message = _ALTERNATIVE.join(str(s) for s in signatures if s != PASSES)
-        lines += [*comments, f"[{' '.join(statuses)}] {escape(name)}", f"  {message}"]
+    for name, entry in sorted(baseline.entries.items()):
+        statuses = sorted({TESTHARNESS_STATUS[signature.status] for signature in entry.signatures})
+        message = _ALTERNATIVE.join(str(s) for s in entry.signatures if s != PASSES)
+        lines += [*entry.comments, f"[{' '.join(statuses)}] {escape(name)}", f"  {message}"]
     return "\n".join([*lines, *[ALL_PASS] * (not baseline.entries), FOOTER, ""])
 
 

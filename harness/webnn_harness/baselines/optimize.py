@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from webnn_harness.baselines.format import Baseline, parse_baseline
 from webnn_harness.baselines.paths import Slot, layers
 from webnn_harness.baselines.store import BaselineStore
@@ -97,10 +99,11 @@ def _with_comments_of(baseline: Baseline, others: Sequence[Baseline]) -> Baselin
         return own
 
     entries = {
-        name: entry._replace(
+        name: replace(
+            entry,
             comments=joined(
                 entry.comments, (o.entries[name].comments for o in others if name in o.entries)
-            )
+            ),
         )
         for name, entry in baseline.entries.items()
     }

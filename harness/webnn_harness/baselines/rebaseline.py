@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from webnn_harness.baselines.format import Baseline, Expectation, as_comments, split_remark
 from webnn_harness.baselines.paths import Slot, layers
 from webnn_harness.baselines.store import BaselineStore
@@ -67,15 +69,15 @@ def _updated(
         # A comment that was typed after a name has been read as a part of it.
         meant, remark = split_remark(name)
         if meant in results:
-            kept = entries.get(meant, gone._replace(comments=()))
-            entries[meant] = kept._replace(comments=kept.comments + gone.comments + remark)
+            kept = entries.get(meant, replace(gone, comments=()))
+            entries[meant] = replace(kept, comments=kept.comments + gone.comments + remark)
     for name, same_case in results.items():
         observed = widest([signature for result in same_case for signature in result.observed])
         known = entries.get(name)
         if known and len(known.signatures) > 1 and not any(r.repeats for r in same_case):
             # One run of a flaky case says nothing about its other outcomes.
             if not all(is_covered(signature, known.signatures) for signature in observed):
-                entries[name] = known._replace(signatures=widest([*known.signatures, *observed]))
+                entries[name] = replace(known, signatures=widest([*known.signatures, *observed]))
             continue
         _require_agreement(same_case)
         if observed == (PASSES,):

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.model.device import DEVICES
 from webnn_harness.model.identity import FileKey
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     """Small and self-contained, so that any worker can load it without the file."""
 
     key: FileKey
@@ -30,7 +33,7 @@ class Entry(NamedTuple):
     """What its result must say, such as that its file's tolerance could not be used."""
 
 
-class CaseFile(NamedTuple):
+class CaseFile(Struct, frozen=True):
     key: FileKey
     path: Path
     entries: tuple[Entry, ...]
@@ -77,7 +80,8 @@ def with_unique_names(entries: Iterable[Entry]) -> Iterator[Entry]:
         original = entry.name.strip()
         while first := _namesake(entry, earlier):
             counts[original] = counts.get(original, 1) + 1
-            entry = entry._replace(
+            entry = replace(
+                entry,
                 name=f"{original} (duplicate {counts[original]})",
                 problem=entry.problem
                 or f"duplicate name: the case on line {first.line} has it too",

@@ -6,6 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.entry import CaseFile, with_unique_names
 from webnn_harness.cases.json_file import NoCases, read_json_file
 from webnn_harness.cases.wpt.sandbox import Sandbox
@@ -48,7 +50,7 @@ def _read(path: Path, sandbox: Sandbox) -> CaseFile:
         found = read_wpt_file(path, key, sandbox)
     else:
         found = read_json_file(path, key)
-    return found._replace(entries=tuple(with_unique_names(found.entries)))
+    return replace(found, entries=tuple(with_unique_names(found.entries)))
 
 
 def files_under(folder: Path, *, strict: bool = True) -> Iterator[Path]:

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.entry import CaseFile, Entry, describe_case
 from webnn_harness.cases.jsontext import decode_line_at, skip_space, walk, without_comments
 from webnn_harness.model.errors import UsageError
@@ -52,7 +54,7 @@ class _Splitter:
             kind = UsageError if misplaced else NoCases
             raise kind(f'{self._path}:1: holds no cases: a case file is {{"tests": [...]}}')
         operator = (canonical_name(str(self._metadata.get("operator", self._key.file))),)
-        entries = tuple(e if e.operators else e._replace(operators=operator) for e in self._entries)
+        entries = tuple(e if e.operators else replace(e, operators=operator) for e in self._entries)
         notes = [f"{self._path}: its list of tests is empty"] * (not entries)
         notes += [
             f'{self._path}: "{key}" has no effect outside a case'

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from webnn_harness.model.errors import CaseError
 from webnn_harness.model.graph import Call
 from webnn_harness.model.tensor import Descriptor, Shape
@@ -27,7 +29,7 @@ def _dropped(what: str, name: str) -> CaseError:
 def _replace_option(call: Call, old: str, **new: Any) -> Call:
     for name in new.keys() & call.options.keys():
         raise CaseError(f"{old} and {name} cannot both be given", (old,))
-    return call._replace(options={k: v for k, v in call.options.items() if k != old} | new)
+    return replace(call, options={k: v for k, v in call.options.items() if k != old} | new)
 
 
 def _input_shape(call: Call, descriptors: Descriptors) -> Shape | None:
@@ -40,7 +42,7 @@ def _lacks_axis(call: Call) -> bool:
 
 
 def _with_axis(call: Call, axis: Any) -> Call:
-    return call._replace(arguments={**call.arguments, "axis": axis})
+    return replace(call, arguments={**call.arguments, "axis": axis})
 
 
 def _rounding_type(call: Call, _: Descriptors) -> Call:
@@ -94,7 +96,7 @@ def _auto_pad(call: Call, descriptors: Descriptors) -> Call:
             raise _dropped("autoPad, which no padding equals here", "autoPad")
         less, more = max(total, 0) // 2, (max(total, 0) + 1) // 2
         padding += [less, more] if mode == "same-upper" else [more, less]
-    return call._replace(options={**call.options, "padding": padding})
+    return replace(call, options={**call.options, "padding": padding})
 
 
 def _same_totals(call: Call, descriptors: Descriptors) -> list[int]:
@@ -106,7 +108,7 @@ def _same_totals(call: Call, descriptors: Descriptors) -> list[int]:
     totals = []
     for axis, window in enumerate(windows(a, *sizes)):
         length = reorder(a.input.shape, layout, "hw")[axis]
-        unpadded = window._replace(before=0, after=0)
+        unpadded = replace(window, before=0, after=0)
         if call.operator == "convTranspose2d":
             totals.append(unpadded.spread(length) + a.outputPadding[axis] - length * window.stride)
         else:

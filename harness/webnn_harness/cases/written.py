@@ -1,7 +1,9 @@
 """A case as any form writes it, before its graph and data are checked."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.errors import Place
@@ -9,7 +11,7 @@ from webnn_harness.model.graph import Call
 from webnn_harness.model.tensor import Shape
 
 
-class WrittenTensor(NamedTuple):
+class WrittenTensor(Struct, frozen=True):
     name: str
     place: Place
     data_type: DataType
@@ -19,7 +21,7 @@ class WrittenTensor(NamedTuple):
     constant: bool
 
 
-class WrittenGraph(NamedTuple):
+class WrittenGraph(Struct, frozen=True):
     inputs: Sequence[WrittenTensor]
     calls: Sequence[Call]
     expected: Sequence[WrittenTensor] | None

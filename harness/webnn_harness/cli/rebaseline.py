@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from webnn_harness.cli import flags
 from webnn_harness.cli.edits import add_dry_run, change_baselines
 from webnn_harness.cli.output import ReportFiles, add_reports
@@ -59,7 +61,7 @@ def execute(args: argparse.Namespace) -> int:
     out, store = files.printer(), BaselineStore.of(settings)
     places = (settings.root, *map(Path, settings.configured_paths), BUILT_IN_SUITE)
     alive = found_elsewhere(report.stale, places)
-    report = report._replace(stale=[mention for mention in report.stale if mention not in alive])
+    report = replace(report, stale=[mention for mention in report.stale if mention not in alive])
     # A stored platform is this machine's, and says nothing of the machines that made reports.
     platform = settings.platform if args.platform else None
     change_baselines(

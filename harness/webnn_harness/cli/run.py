@@ -4,6 +4,8 @@ import argparse
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from webnn_harness.cli import flags
 from webnn_harness.cli.output import ReportFiles, add_reports
 from webnn_harness.settings import Settings
@@ -31,7 +33,7 @@ def gate(args: argparse.Namespace, **fixed: Any) -> int:
     files.claim()  # Before the slow imports, which may be interrupted.
     from webnn_harness.reports.terminal import print_summary
 
-    report = run_and_save(flags.settings_of(args)._replace(**fixed), files, verbose=args.verbose)
+    report = run_and_save(replace(flags.settings_of(args), **fixed), files, verbose=args.verbose)
     print_summary(report, files.printer(), verbose=args.verbose)
     return 0 if report.green else 1
 

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from webnn_harness.cli import flags
 from webnn_harness.model.errors import DeviceUnavailable, UsageError
 
@@ -27,7 +29,7 @@ def execute(args: argparse.Namespace) -> int:
 
     if not 1 <= args.worst <= _MOST_ELEMENTS:
         raise UsageError(f"--worst: needs a whole number from 1 to {_MOST_ELEMENTS}")
-    settings = flags.settings_of(args)._replace(jobs=1)
+    settings = replace(flags.settings_of(args), jobs=1)
     entries, named = find_case(args.case, [*args.places, *settings.configured_paths])
     devices = (named,) if named and not args.device else settings.device or ("cpu",)
     if args.reproducer and len(devices) > 1:

@@ -9,6 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from webnn_harness.cli import flags
 from webnn_harness.cli.output import STANDARD_OUTPUT, ReportFiles, emit, refuse_to_overwrite_cases
 from webnn_harness.model.errors import UsageError
@@ -127,7 +129,7 @@ def execute(args: argparse.Namespace) -> int:
     settings = flags.settings_of(args, op=named, dtype=args.dtype or [], skip_list=None)
     search = (_value_search if args.kind == "values" else _shape_search)(args, settings, groups)
     _refuse_empty(search, settings)
-    return _sweep(search._replace(named=(*settings.op, *settings.dtype)), settings, args)
+    return _sweep(replace(search, named=(*settings.op, *settings.dtype)), settings, args)
 
 
 def _value_search(args: argparse.Namespace, settings: Settings, groups: Iterable[str]) -> "Search":

@@ -52,7 +52,8 @@ def _constants(operator: Operator, depth: int) -> Iterator[Variation]:
         # A back end rearranges a constant when it builds, and an input when it runs.
         for option in (o for o in operator.options if isinstance(o, Attribute)):
             for value in _unusual_values(option):
-                topic, pins, *_ = with_options({option.name: value})
+                varied = with_options({option.name: value})
+                topic, pins = varied.topic, varied.pins
                 yield case(f"no constants {topic}", constants=(), **every, **pins)
                 yield case(f"constant parameters {topic}", constants=names[1:], **every, **pins)
     # One family is enough to show that a constant of an optional type arrives intact.

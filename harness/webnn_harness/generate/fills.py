@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from webnn_harness.generate.draws import Draws
 from webnn_harness.model.datatypes import DataType
@@ -16,7 +17,7 @@ Fill = Callable[[Draws, DataType, Shape], Any]
 """Gives the values of a shape, flat or not. They are rounded to the data type afterwards."""
 
 
-class Filled(NamedTuple):
+class Filled(Struct, frozen=True):
     """An operand's shape, together with its fill."""
 
     shape: Shape

@@ -1,10 +1,10 @@
 """A graph and its data, from the first draw to a finished case."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.generate.draws import Draws, Redraw, insist
 from webnn_harness.generate.tags import SUBNORMAL, support_tag
@@ -91,7 +91,7 @@ def _has_subnormals(tensors: Iterable[Array]) -> bool:
 
 def _every_result(graph: Graph, scene: Scene) -> dict[str, Array]:
     results = tuple(output for node in graph.nodes for output in node.outputs)
-    return evaluate(graph._replace(outputs=results), scene.data, _STABLE_OPERATORS)
+    return evaluate(replace(graph, outputs=results), scene.data, _STABLE_OPERATORS)
 
 
 def compose(

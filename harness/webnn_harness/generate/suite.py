@@ -42,9 +42,9 @@ STEMS = (*OPERATORS, *_GRAPHS)
 def _operator_cases(operator: Operator) -> Iterator[Case]:
     for t in main_operand(operator).allowed:
         own = family_of(operator).variations(operator.name, t)
-        for topic, pins, tags, tolerance in chain(from_record(operator, t), own):
-            draw = partial(add_call, name=operator.name, data_type=t, pins=pins)
-            yield compose(f"{operator.name} {t} {topic}", draw, tags, tolerance)
+        for one in chain(from_record(operator, t), own):
+            draw = partial(add_call, name=operator.name, data_type=t, pins=one.pins)
+            yield compose(f"{operator.name} {t} {one.topic}", draw, one.tags, one.tolerance)
     yield from validation_cases(operator)
 
 

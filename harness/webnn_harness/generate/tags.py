@@ -23,9 +23,9 @@ def _is_required(graph: Graph, node: Node) -> bool:
     operands = {operand.name: operand for operand in operator.operands}
     for parameter, name in node.operands.items():
         operand = operands[parameter.partition("[")[0]]
-        data_type, shape = graph.descriptors[name]
+        given = graph.descriptors[name]
         least, most = operand.required_ranks
-        if data_type not in operand.required or not least <= len(shape) <= most:
+        if given.data_type not in operand.required or not least <= len(given.shape) <= most:
             return False
     output_types = (value for value in node.attributes.values() if isinstance(value, DataType))
     if any(data_type not in operator.operands[0].required for data_type in output_types):

@@ -5,6 +5,8 @@ from functools import partial
 from math import inf, nan
 from typing import Any
 
+from msgspec.structs import replace
+
 from webnn_harness.generate.coverage import option_values
 from webnn_harness.generate.families import add_call, family_of
 from webnn_harness.generate.scene import compose
@@ -96,7 +98,7 @@ def _signature_faults(operator: Operator, valid: Pins) -> Changes:
                 yield f"{parameter.name} far past the rank", {parameter.name: far}
         elif parameter.variadic:
             first, *others = valid[parameter.name]
-            retyped = first._replace(data_type=DataType.FLOAT16)
+            retyped = replace(first, data_type=DataType.FLOAT16)
             yield f"{parameter.name} of two types", {parameter.name: [*others, retyped]}
             yield f"{parameter.name} of rank 0", {parameter.name: [(), ()]}
         else:
@@ -106,7 +108,7 @@ def _signature_faults(operator: Operator, valid: Pins) -> Changes:
 
 def _bad_types(operator: Operator, operand: Operand, valid: Pins) -> Changes:
     def retyped(names: list[str], t: DataType) -> Pins:
-        return {name: valid[name]._replace(data_type=t) for name in names}
+        return {name: replace(valid[name], data_type=t) for name in names}
 
     if operand.same_type_as:
         others = (t for t in (*operand.allowed, *ANY) if t is not valid[operand.name].data_type)
@@ -125,7 +127,7 @@ def _bad_ranks(operand: Operand, valid: Descriptor) -> Changes:
     if most != UNBOUNDED:
         shapes.append((1,) * (most + 1 - len(valid.shape)) + valid.shape)
     for shape in shapes:
-        yield f"{operand.name} of rank {len(shape)}", {operand.name: valid._replace(shape=shape)}
+        yield f"{operand.name} of rank {len(shape)}", {operand.name: replace(valid, shape=shape)}
 
 
 def _bad_values(attribute: Attribute, valid: Any) -> Iterator[tuple[str, Any]]:

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from webnn_harness.generate.sketch import DRAWN, Pins
 from webnn_harness.generate.tags import EDGE, SUBNORMAL
 from webnn_harness.model.tolerance import EXACT, Tolerance
@@ -16,7 +19,7 @@ LONG = 259
 """Past the usual tiles and workgroups, and past what a byte counts."""
 
 
-class Variation(NamedTuple):
+class Variation(Struct, frozen=True):
     """One case of an operator and a data type. The topic ends its name."""
 
     topic: str
@@ -36,7 +39,7 @@ def under(prefix: str, variations: Iterable[Variation], **pins: Any) -> Iterator
     """The same cases with more pins, and with a word about them before each topic."""
     for variation in variations:
         topic = f"{prefix} {variation.topic}"
-        yield variation._replace(topic=topic, pins={**variation.pins, **pins})
+        yield replace(variation, topic=topic, pins={**variation.pins, **pins})
 
 
 class Refusals(NamedTuple):

@@ -1,14 +1,15 @@
 """A case that is ready to run."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webnn_harness.model.graph import Draft, Graph
 from webnn_harness.model.tensor import Array, Descriptor
 from webnn_harness.model.tolerance import Tolerance
 
 
-class ComputeCase(NamedTuple):
+class ComputeCase(Struct, frozen=True):
     """A graph with data. A tensor that one number fills is a broadcast view, and takes no room."""
 
     name: str
@@ -22,7 +23,7 @@ class ComputeCase(NamedTuple):
     tags: tuple[str, ...] = ()
 
 
-class ValidationCase(NamedTuple):
+class ValidationCase(Struct, frozen=True):
     """Builder calls, and the descriptors that they must give: `None` for a TypeError."""
 
     name: str

@@ -1,12 +1,13 @@
 """What an open device says about itself."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 DEVICES = ("cpu", "gpu", "npu")
 
 
-class DeviceInfo(NamedTuple):
+class DeviceInfo(Struct, frozen=True):
     runtime: str
     """The runtime and its version, such as `onnxruntime 1.32.0`."""
     provider: str

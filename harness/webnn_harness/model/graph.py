@@ -1,12 +1,14 @@
 """A graph before validation (`Draft`) and after it (`Graph`)."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.model.tensor import Array, Descriptor
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     """One call of an `MLGraphBuilder` method, as written. Operands appear as their names."""
 
     operator: str
@@ -16,7 +18,7 @@ class Call(NamedTuple):
     outputs: tuple[str, ...]
 
 
-class Draft(NamedTuple):
+class Draft(Struct, frozen=True):
     """Builder calls that may or may not be valid, without any data."""
 
     inputs: Mapping[str, Descriptor]
@@ -26,7 +28,7 @@ class Draft(NamedTuple):
     constants: frozenset[str] = frozenset()
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True):
     """A validated call."""
 
     operator: str
@@ -38,7 +40,7 @@ class Node(NamedTuple):
     call: Call
 
 
-class Graph(NamedTuple):
+class Graph(Struct, frozen=True):
     """A validated graph, in which every node and operand leads to an output."""
 
     inputs: tuple[str, ...]

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webnn_harness.model.identity import FileKey, case_id
 from webnn_harness.model.result import Outcome, Status
 from webnn_harness.model.signature import PASSES, Signature, signature_of, widest
 
 
-class Target(NamedTuple):
+class Target(Struct, frozen=True):
     """A back end on one device of one platform."""
 
     adapter: str
@@ -37,7 +38,7 @@ class Change(StrEnum):
     FLAKY = "flaky"
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True):
     key: FileKey
     name: str
     target: Target
@@ -80,7 +81,7 @@ class Result(NamedTuple):
         return widest([signature_of(self.outcome), *self.repeats])
 
 
-class Mention(NamedTuple):
+class Mention(Struct, frozen=True):
     """A case without a result: one that was skipped, or one that only a baseline still names."""
 
     key: FileKey
@@ -93,7 +94,7 @@ class Mention(NamedTuple):
         return case_id(self.key, self.name, self.target.device)
 
 
-class Report(NamedTuple):
+class Report(Struct, frozen=True):
     results: Sequence[Result] = ()
     """In the order of `report_order`."""
     targets: Sequence[Target] = ()

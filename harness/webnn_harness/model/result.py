@@ -1,7 +1,8 @@
 """What happened when one case ran."""
 
 from enum import StrEnum
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webnn_harness.model.tolerance import Tolerance
 
@@ -28,7 +29,7 @@ class Failure(StrEnum):
     REJECTED = "rejected a valid graph"
 
 
-class Element(NamedTuple):
+class Element(Struct, frozen=True):
     """One compared element. Its errors are `None` where a NaN or an infinity does not match."""
 
     output: str
@@ -39,7 +40,7 @@ class Element(NamedTuple):
     absolute: float | None
 
 
-class Comparison(NamedTuple):
+class Comparison(Struct, frozen=True):
     tolerance: Tolerance
     compared: int
     missed: int = 0
@@ -56,7 +57,7 @@ class Comparison(NamedTuple):
         return self.max_ulp if self.tolerance.metric == "ULP" else self.max_abs
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     status: Status
     kind: str | None = None
     """A `Failure` for FAIL, and the exception's class for ERROR."""

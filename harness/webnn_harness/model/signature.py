@@ -119,8 +119,7 @@ def widest(signatures: list[Signature]) -> tuple[Signature, ...]:
         key = signature.status, signature.kind or ""
         earlier = by_kind.get(key, signature).ceiling
         if earlier and signature.ceiling:
-            signature = signature._replace(
-                ceiling=Ceiling._make(map(max, earlier, signature.ceiling))
-            )
+            ceiling = Ceiling._make(map(max, earlier, signature.ceiling))
+            signature = Signature(signature.status, signature.kind, ceiling)
         by_kind[key] = signature
     return tuple(by_kind[key] for key in sorted(by_kind))

@@ -1,9 +1,10 @@
 """Tensors are NumPy arrays; a descriptor gives their WebNN type and shape."""
 
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from webnn_harness.model.datatypes import DataType
 
@@ -11,7 +12,7 @@ Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
 Shape = tuple[int, ...]
 
 
-class Descriptor(NamedTuple):
+class Descriptor(Struct, frozen=True):
     data_type: DataType
     shape: Shape
 

@@ -1,9 +1,11 @@
 """How far a value may be from the expected one."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 
-class Tolerance(NamedTuple):
+class Tolerance(Struct, frozen=True, order=True):
     metric: Literal["ULP", "ATOL"]
     value: float
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.model.result import Comparison, Element
 from webnn_harness.model.tensor import Array, Shape
@@ -44,7 +45,8 @@ def combine(parts: Sequence[Comparison]) -> Comparison:
     if len(parts) == 1:
         return parts[0]
     worst = max(parts, key=lambda p: (p.non_finite > 0, p.missed > 0, p.max_error, p.tolerance))
-    return worst._replace(
+    return replace(
+        worst,
         compared=sum(part.compared for part in parts),
         missed=sum(part.missed for part in parts),
         non_finite=sum(part.non_finite for part in parts),
@@ -87,4 +89,4 @@ def _compare_chunk(
         absolute=None if non_finite else float(absolute[at]),
     )
     missed = non_finite + int(np.count_nonzero(measured > tolerance.value))
-    return result._replace(missed=missed, worst=worst)
+    return replace(result, missed=missed, worst=worst)

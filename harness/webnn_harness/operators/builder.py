@@ -4,6 +4,8 @@ import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.errors import CaseError, RuleError, suggest
 from webnn_harness.model.graph import Call, Draft, Graph, Node
@@ -107,7 +109,7 @@ class GraphBuilder:
 
 
 def _with_outputs(node: Node, outputs: tuple[str, ...]) -> Node:
-    return node._replace(outputs=outputs, call=node.call._replace(outputs=outputs))
+    return replace(node, outputs=outputs, call=replace(node.call, outputs=outputs))
 
 
 def check_total_bytes(descriptors: Iterable[Descriptor]) -> None:

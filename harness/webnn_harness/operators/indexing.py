@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.model.tensor import Array, Descriptor, Shape
 from webnn_harness.operators.parameters import (
@@ -19,7 +20,7 @@ from webnn_harness.operators.record import Arguments, Operator, Parameter
 from webnn_harness.operators.rules import like_input, require, require_axis, require_shape, reshaped
 
 _INPUT = Operand("input", ANY, FLOATS_INT32, rank_from(1))
-_INPUT_WITH_BYTES = _INPUT._replace(required=FLOATS_INT32_BYTES)
+_INPUT_WITH_BYTES = replace(_INPUT, required=FLOATS_INT32_BYTES)
 _INDICES = Operand("indices", types("int32 uint32 int64"), types("int32"), rank_from(1))
 _AXIS = unsigned("axis", 0)
 
@@ -89,7 +90,7 @@ def indexing(
 OPERATORS = (
     indexing(
         "gather",
-        (_INPUT_WITH_BYTES, _INDICES._replace(ranks=rank_from(0))),
+        (_INPUT_WITH_BYTES, replace(_INDICES, ranks=rank_from(0))),
         (_AXIS,),
         _infer_gather,
         lambda a: a.input.take(_along_axis(a), a.axis),

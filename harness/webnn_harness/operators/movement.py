@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.model.tensor import Array, Descriptor
 from webnn_harness.operators.parameters import (
@@ -222,7 +223,7 @@ OPERATORS = (
         "split",
         "movement",
         "split",
-        (_INPUT._replace(ranks=rank_from(1)), Attribute("splits", _to_splits)),
+        (replace(_INPUT, ranks=rank_from(1)), Attribute("splits", _to_splits)),
         (unsigned("axis", 0),),
         _infer_split,
         _split,

@@ -4,7 +4,9 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.errors import CaseError, RuleError, suggest
@@ -30,7 +32,7 @@ UNBOUNDED = sys.maxsize
 MANDATORY: Any = object()
 
 
-class Operand(NamedTuple):
+class Operand(Struct, frozen=True):
     """A tensor parameter. `allowed` is what WebNN permits; `required`, what all must support."""
 
     name: str
@@ -58,7 +60,7 @@ def rank_from(least: int) -> Ranks:
     return least, UNBOUNDED
 
 
-class Attribute(NamedTuple):
+class Attribute(Struct, frozen=True):
     """Any other parameter. A callable default is computed from the earlier arguments."""
 
     name: str

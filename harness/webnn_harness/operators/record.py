@@ -1,10 +1,11 @@
 """The one record that says everything about an operator."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.model.datatypes import DataType
 from webnn_harness.model.tensor import Descriptor
@@ -22,8 +23,7 @@ Parameter = Operand | Attribute
 Decomposition = Callable[[Arguments], Any]
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Struct, frozen=True):
     """A tolerance rule, with its wording for people."""
 
     rule: str
@@ -57,8 +57,7 @@ def atol(float32: float, float16: float) -> Budget:
 NO_ERROR = Budget("exact", lambda _: EXACT)
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(Struct, frozen=True, dict=True):
     name: str
     family: str
     anchor: str

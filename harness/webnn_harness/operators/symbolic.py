@@ -28,7 +28,8 @@ class Value:
     def __init__(self, builder: "GraphBuilder", name: str) -> None:
         self.builder = builder
         self.name = name
-        self.data_type, self.shape = builder.descriptors[name]
+        self.data_type = builder.descriptors[name].data_type
+        self.shape = builder.descriptors[name].shape
 
     def apply(self, operator: str, /, *arguments: Any, **options: Any) -> "Value":
         names = (item.name if isinstance(item, Value) else item for item in (self, *arguments))

@@ -1,7 +1,8 @@
 """Layouts and sliding windows, for convolution and pooling."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webnn_harness.model.tensor import Array, Shape
 from webnn_harness.operators.parameters import unsigned_list
@@ -24,7 +25,7 @@ def relayout(values: Array, source: str, target: str) -> Array:
     return values.transpose(reorder(range(4), source, target))
 
 
-class Window(NamedTuple):
+class Window(Struct, frozen=True):
     """A window along one spatial axis."""
 
     size: int

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from webnn_harness.model.errors import UsageError
 from webnn_harness.pytest_cases.arguments import split_arguments
@@ -29,7 +30,7 @@ class CaseHooks:
             flagged = f"--webnn-{message[2:]}" if message.startswith("--") else message
             raise pytest.UsageError(printable_lines(flagged)) from None
         if self._in_xdist:  # xdist has started a process for each core already.
-            self._settings = self._settings._replace(jobs=1)
+            self._settings = replace(self._settings, jobs=1)
         self._requests = None
         if config.args_source is pytest.Config.ArgsSource.ARGS:
             places = self._settings.configured_paths

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import asdict
+
 from webnn_harness.model.report import Result
 from webnn_harness.model.result import Status
 from webnn_harness.model.signature import signature_of
@@ -41,8 +43,8 @@ def render_markdown(comparison: ReportComparison) -> str:
 def render_json(comparison: ReportComparison) -> str:
     written = {
         "version": json_report.VERSION,
-        "old": [target._asdict() for target in comparison.old.targets],
-        "new": [target._asdict() for target in comparison.new.targets],
+        "old": [asdict(target) for target in comparison.old.targets],
+        "new": [asdict(target) for target in comparison.new.targets],
         "common": comparison.common,
         "green": comparison.green,
         "doubts": comparison.doubts,

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from webnn_harness.baselines.verdict import is_covered, verdict
 from webnn_harness.cases.jsontext import decode_exactly, lines_before
 from webnn_harness.model.device import DEVICES
@@ -56,7 +58,7 @@ def with_verdict(result: Result) -> Result:
     change = result.change or verdict([result.outcome], result.expected)[1]
     if not change and not all(is_covered(repeat, result.expected) for repeat in result.repeats):
         change = Change.FLAKY
-    return result if change is result.change else result._replace(change=change)
+    return result if change is result.change else replace(result, change=change)
 
 
 def _report(value: Any) -> Report:
@@ -166,7 +168,7 @@ def _result(fields: Fields, key: FileKey, name: str, target: Target) -> Result:
     )
     if fields.get("unexpected", bool) and not result.change:
         passed = outcome.status is Status.PASS
-        return result._replace(change=Change.UNEXPECTED_PASS if passed else Change.WORSE)
+        return replace(result, change=Change.UNEXPECTED_PASS if passed else Change.WORSE)
     return result
 
 

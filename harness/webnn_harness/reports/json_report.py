@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from msgspec.structs import asdict
+
 from webnn_harness.cases.values import json_number
 from webnn_harness.model.report import Mention, Report, Result, Target
 from webnn_harness.model.result import Comparison
@@ -27,7 +29,7 @@ def _run(report: Report) -> dict[str, Any]:
     return {
         **{field: joined(field) for field in ("adapter", "runtime", "provider", "platform")},
         "simulated": any(target.simulated for target in report.targets),
-        "targets": [target._asdict() for target in report.targets],
+        "targets": [asdict(target) for target in report.targets],
         "shard": report.shard and "{}/{}".format(*report.shard),
         "selection": report.selection,
         "finished": report.stopped is None,

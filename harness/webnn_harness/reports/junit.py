@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from msgspec.structs import asdict
+
 from webnn_harness.model.report import Mention, Report, Result
 from webnn_harness.model.result import Status
 from webnn_harness.reports import wording
@@ -24,7 +26,7 @@ def render(report: Report) -> str:
         _child(case, "error", message=wording.conclusion(report), type="unfinished")
     for name, group in groups.items():
         suite = _child(root, "testsuite", name=name)
-        target = group[0].target._asdict()
+        target = asdict(group[0].target)
         _properties(suite, ((key, value) for key, value in target.items() if key != "flags"))
         for item in group:
             case = _child(suite, "testcase", classname=name, name=item.name)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.files import files_under, is_javascript
 from webnn_harness.model.errors import UsageError
 from webnn_harness.model.report import Change, Mention, Report, Result, report_order
@@ -79,11 +81,11 @@ def _combined(same_case: Sequence[Result]) -> Result:
     observed = widest([signature for result in same_case for signature in result.observed])
     if observed != chosen.observed:
         is_flaky = chosen.unexpected and len(observed) > 1
-        chosen = chosen._replace(
-            repeats=observed, change=Change.FLAKY if is_flaky else chosen.change
+        chosen = replace(
+            chosen, repeats=observed, change=Change.FLAKY if is_flaky else chosen.change
         )
     emulated = any(result.outcome.emulated for result in same_case)
-    return with_verdict(chosen._replace(outcome=chosen.outcome._replace(emulated=emulated)))
+    return with_verdict(replace(chosen, outcome=replace(chosen.outcome, emulated=emulated)))
 
 
 def _without_result(mentions: Iterable[Mention], results: Sequence[Result]) -> list[Mention]:

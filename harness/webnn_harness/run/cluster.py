@@ -11,6 +11,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.model.errors import DeviceUnavailable, UsageError
 from webnn_harness.run import cluster_worker
 from webnn_harness.run.pool import next_batch_size
@@ -99,7 +101,7 @@ class ClusterPool:
                     if (answer := self._answer(future)) is not None:
                         batch, _, at = sent.pop(future)
                         size = next_batch_size(size, (time.monotonic() - at) / _BATCH_SECONDS)
-                        yield from (d._replace(task=batch[d.task]) for d in pickle.loads(answer))
+                        yield from (replace(d, task=batch[d.task]) for d in pickle.loads(answer))
         finally:
             with suppress(Exception):  # The scheduler may be why this ends.
                 self._client.cancel(list(sent))

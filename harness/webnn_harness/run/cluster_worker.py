@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.run.pool import WorkerPool
 from webnn_harness.run.worker import DeviceSpec, Opened
 
@@ -41,7 +43,7 @@ def run_batch(packed_session: bytes, packed_tasks: bytes) -> bytes:
     finished = []
     with _leased(session) as pool:
         for done in pool.run(tasks):
-            finished.append(done._replace(task=positions[id(done.task)].pop()))
+            finished.append(replace(done, task=positions[id(done.task)].pop()))
             if session.token in _ended:
                 break
     return pickle.dumps(finished)

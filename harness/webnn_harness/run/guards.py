@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device, implements
 from webnn_harness.model.graph import Graph
@@ -44,7 +45,7 @@ class _Guarded(Device):
             buffers[name][...] = values
         outputs = {name: buffers[name] for name in graph.outputs}
         self._device.run_into(
-            graph._replace(constants={name: buffers[name] for name in graph.constants}),
+            replace(graph, constants={name: buffers[name] for name in graph.constants}),
             {name: buffers[name] for name in inputs},
             outputs,
         )

@@ -1,11 +1,12 @@
 """The work that `show` sends to a worker: one case, looked at closely."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device
 from webnn_harness.cases.entry import Entry
@@ -87,8 +88,7 @@ class _Recorder(Device):
         return self._device.lacks(operator)
 
 
-@dataclass(frozen=True)
-class CloseLook:
+class CloseLook(Struct, frozen=True):
     """Its methods are tasks, for a valid case with data."""
 
     entry: Entry
@@ -98,7 +98,7 @@ class CloseLook:
         """The graph that emulation makes of the case's, without data. `None` if it makes none."""
         original = self._case().graph
         graph = graph_for(device, original, self.emulated)
-        return None if graph is original else graph._replace(constants={})
+        return None if graph is original else replace(graph, constants={})
 
     def write_reproducer(self, device: Device, folder: Path) -> list[Path]:
         case = self._case()

@@ -4,16 +4,15 @@ import traceback
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
-from webnn_harness.adapter import Crashed, Device, Rejected, Unsupported
+from webnn_harness.adapter import Crashed, Device, Rejected, Unsupported, implements
 from webnn_harness.model.case import Case, ComputeCase, ValidationCase
 from webnn_harness.model.result import Comparison, Failure, Outcome, Status
 from webnn_harness.model.steps import Steps, finish
 from webnn_harness.model.tensor import Array
 from webnn_harness.numerics.compare import combine, compare, identical
 from webnn_harness.run.lending import copies
-
-_MOST_BYTES_SET_ASIDE = 2**18
 
 
 def judge(case: Case, device: Device) -> Outcome:
@@ -25,21 +24,13 @@ def judging(case: Case, device: Device) -> Steps[Outcome]:
     try:
         if isinstance(case, ValidationCase):
             return _judge_validation(case, device)
-        tensors = *case.inputs.values(), *case.graph.constants.values(), *case.expected.values()
-        can_wait = sum(values.nbytes for values in tensors) <= _MOST_BYTES_SET_ASIDE
         inputs, constants = copies(case.inputs), copies(case.graph.constants)
-        graph, lent = case.graph._replace(constants=constants), inputs | constants
-        if can_wait:
+        graph, lent = replace(case.graph, constants=constants), inputs | constants
+        if implements(device, "run_in_steps"):
             outputs = yield from device.run_in_steps(graph, inputs)
         else:
             outputs = device.run(graph, inputs)
-        # Only the values can wait, and only as copies: the next run may reuse any of these buffers.
-        if failure := _failure_of_form(case, outputs, lent):
-            return failure
-        if can_wait:
-            outputs = {name: np.array(values) for name, values in outputs.items()}
-            yield
-        return _judge_values(case, outputs)
+        return _failure_of_form(case, outputs, lent) or _judge_values(case, outputs)
     except (Crashed, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # An adapter's sys.exit() is one more error.
@@ -88,7 +79,7 @@ def _judge_values(case: ComputeCase, outputs: Mapping[str, Array]) -> Outcome:
     )
     if not comparison.missed:
         return Outcome(Status.PASS, comparison=comparison)
-    return _failed(Failure.VALUES, _describe_miss(case, comparison))._replace(comparison=comparison)
+    return replace(_failed(Failure.VALUES, _describe_miss(case, comparison)), comparison=comparison)
 
 
 def _describe_miss(case: ComputeCase, comparison: Comparison) -> str:

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from webnn_harness.adapter import Crashed
 from webnn_harness.model.errors import DeviceUnavailable
@@ -21,7 +23,7 @@ START_METHOD_VARIABLE = "WEBNN_HARNESS_START_METHOD"
 _LEAST_SECONDS_TO_OPEN = 15
 
 
-class Done(NamedTuple):
+class Done(Struct, frozen=True):
     task: Any
     value: Any
     """What the task returned, or an `Outcome` if it raised, crashed or hung."""

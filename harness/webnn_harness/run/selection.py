@@ -8,6 +8,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.entry import CaseFile, Entry
 from webnn_harness.cases.files import collect, file_key, files_under
 from webnn_harness.model.device import DEVICES
@@ -112,7 +114,7 @@ def _for_the_cpu(entry: Entry) -> Entry:
     if "cpu" in entry.devices:
         return entry
     name = f"{entry.name} (for {', '.join(entry.devices) or 'no device'})"
-    return entry._replace(name=name, devices=("cpu",))
+    return replace(entry, name=name, devices=("cpu",))
 
 
 def _requested_names(

@@ -1,8 +1,8 @@
 """The work that `run` sends to workers."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device
 from webnn_harness.cases.entry import Entry
@@ -19,8 +19,7 @@ from webnn_harness.run.guards import guarded
 from webnn_harness.run.judge import judging
 
 
-@dataclass(frozen=True)
-class CaseTask:
+class CaseTask(Struct, frozen=True):
     entry: Entry
     emulated: tuple[str, ...] = ()
     """The value of `--emulate`."""
@@ -51,8 +50,8 @@ def case_steps(case: Case, device: Device, emulated: tuple[str, ...]) -> Steps[O
     graph = graph_for(device, case.graph, emulated)
     if graph is case.graph:
         return (yield from judging(case, device))
-    outcome = yield from judging(case._replace(graph=graph), device)
-    return outcome._replace(emulated=True)
+    outcome = yield from judging(replace(case, graph=graph), device)
+    return replace(outcome, emulated=True)
 
 
 def run_case(case: Case, device: Device, emulated: tuple[str, ...] = ()) -> Outcome:

@@ -8,6 +8,8 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.files import file_key
 from webnn_harness.cases.writer import case_to_json, format_cases
 from webnn_harness.model.case import ComputeCase
@@ -41,7 +43,7 @@ def _write(found: Sequence[Found], search: Search, folder: Path, stem: str) -> l
     names = []
     for target, _, finding in found:
         name = _free_name(finding.case, cases)
-        cases[name] = finding.case._replace(name=name)
+        cases[name] = replace(finding.case, name=name)
         notes[name].append({"cause": finding.cause, "flags": target.flags})
         names.append(name)
     first = found[0][0]
@@ -52,7 +54,7 @@ def _write(found: Sequence[Found], search: Search, folder: Path, stem: str) -> l
     return [
         Filed(
             subject.label,
-            finding._replace(case=cases[name]),
+            replace(finding, case=cases[name]),
             path,
             rerun_command(
                 Result(file_key(path), name, target, Outcome(Status.FAIL), path=str(path))
@@ -68,7 +70,7 @@ def _free_name(case: ComputeCase, cases: dict[str, ComputeCase]) -> str:
     return next(
         name
         for name in names
-        if name not in cases or case_to_json(cases[name]) == case_to_json(case._replace(name=name))
+        if name not in cases or case_to_json(cases[name]) == case_to_json(replace(case, name=name))
     )
 
 

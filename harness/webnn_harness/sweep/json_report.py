@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from msgspec.structs import asdict
+
 from webnn_harness.cases.values import json_number
 from webnn_harness.sweep.outcome import Filed, Part, SweepReport
 from webnn_harness.sweep.search import Subject
@@ -27,7 +29,7 @@ def render(report: SweepReport) -> str:
 
 def _part(report: SweepReport, part: Part) -> dict[str, Any]:
     return {
-        "targets": [target._asdict() for target in part.targets],
+        "targets": [asdict(target) for target in part.targets],
         "threads": part.threads,
         "planned": report.planned,
         "covered": part.covered,

@@ -3,7 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from webnn_harness.adapter import Device
 from webnn_harness.gate import DeviceGate
@@ -16,8 +17,7 @@ from webnn_harness.sweep.tally import ABANDONED, SLOW, Tally
 _CRASHES_IN_A_HANG = 10
 
 
-@dataclass(frozen=True)
-class _Numbered:
+class _Numbered(Struct, frozen=True):
     index: int
     unit: Unit
 

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device
 from webnn_harness.model.case import ComputeCase
@@ -34,7 +36,7 @@ class Unit(Protocol):
     def __call__(self, device: Device) -> Tally: ...
 
 
-class Finding(NamedTuple):
+class Finding(Struct, frozen=True):
     """Failures that share a cause, and the smallest case that shows it."""
 
     cause: str
@@ -44,8 +46,7 @@ class Finding(NamedTuple):
     """What the case gave on its own, or `None` if it did not fail again."""
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     case: ComputeCase
     emulated: tuple[str, ...]
 
@@ -70,7 +71,7 @@ class Prober(NamedTuple):
         outcome: Outcome = done.value
         if symptom_of(outcome) != symptom:
             return None
-        return outcome._replace(log=done.log + (outcome.log or ""))
+        return replace(outcome, log=done.log + (outcome.log or ""))
 
 
 class Subject(Protocol):
@@ -91,7 +92,7 @@ class Subject(Protocol):
     def findings(self, tally: Tally, prober: Prober) -> list[Finding]: ...
 
 
-class Search(NamedTuple):
+class Search(Struct, frozen=True):
     kind: str
     noun: str
     """What it counts."""

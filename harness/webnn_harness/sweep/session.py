@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import asdict, replace
+
 from webnn_harness.gate import DeviceGate
 from webnn_harness.model.errors import DeviceUnavailable, UsageError
 from webnn_harness.model.result import Status
@@ -38,7 +40,7 @@ class Sweep:
 
     def __init__(self, search: Search, settings: Settings, conduct: Conduct) -> None:
         # A baseline has no say in a sweep, nor in the commands that reproduce its findings.
-        self._settings = settings._replace(no_baselines=True, baselines=None, platform=None)
+        self._settings = replace(settings, no_baselines=True, baselines=None, platform=None)
         self._search, self._conduct = search, conduct
         self._began = time.monotonic()
         self._lanes: list[tuple[Lane, int | None]] = []
@@ -86,7 +88,7 @@ class Sweep:
         for device in self._settings.device or ("cpu",):
             for threads in self._conduct.threads or (None,):
                 option = {**self._settings.option, **({"threads": str(threads)} if threads else {})}
-                gate = DeviceGate(self._settings._replace(option=option), device, fork=fork)
+                gate = DeviceGate(replace(self._settings, option=option), device, fork=fork)
                 yield stack.enter_context(closing(gate)), threads
 
     def _open_lanes(self, stack: ExitStack, fork: bool) -> None:
@@ -106,7 +108,7 @@ class Sweep:
                     f" {settings.adapter} cannot compute in the caller's buffers"
                 )
             search = self._search.kind, self._search.parameters, conduct.max_crashes
-            journal = Journal(conduct.out, [search, gate.target])
+            journal = Journal(conduct.out, [search, asdict(gate.target)])
             if conduct.restart:
                 journal.discard()
             self._lanes.append((Lane(gate, units, journal, conduct.max_crashes), threads))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.entry import Entry
 from webnn_harness.cases.files import is_javascript
 from webnn_harness.cases.jsontext import without_comments
@@ -79,7 +81,7 @@ def _without_needless_tolerance(case: Case) -> Case:
     """Upstream gives every case a budget. It is worth keeping where ours is another."""
     with suppress(CaseError):
         if isinstance(case, ComputeCase) and graph_tolerances(case.graph) == case.tolerances:
-            return case._replace(own_tolerance=None)
+            return replace(case, own_tolerance=None)
     return case
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.cases.wpt.literals import Code, json_line, literal, number
 from webnn_harness.cases.wpt.meta import meta_lines
@@ -55,7 +56,7 @@ def export_case(case: Case, description: str | None = None) -> Exported:
     if description is not None:
         head["description"] = description
     tolerance = head["tolerance"] = _tolerance(case)
-    written = head | case_to_json(case._replace(own_tolerance=None))
+    written = head | case_to_json(replace(case, own_tolerance=None))
     written["graph"]["operators"] = [
         call | {"arguments": _arguments(node)}
         for call, node in zip(written["graph"]["operators"], graph.nodes, strict=True)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from webnn_harness.cases.entry import CaseFile, Entry, describe_case
 from webnn_harness.cases.graph_form import read_graph_form
 from webnn_harness.cases.json_file import NoCases
@@ -101,7 +103,7 @@ class _Reader:
                 repeats[entry] += 1
                 merged[entry, repeats[entry]].update(devices)
         return [
-            entry._replace(devices=tuple(device for device in DEVICES if device in devices))
+            replace(entry, devices=tuple(device for device in DEVICES if device in devices))
             for (entry, _), devices in merged.items()
         ]
 
@@ -128,16 +130,16 @@ class _Reader:
             except CaseError as error:
                 found = {"problem": f"its tolerance needs a graph that builds: {error.cause}"}
         if entry.is_validation:
-            return entry._replace(is_validation=False, problem="a conformance case needs data")
+            return replace(entry, is_validation=False, problem="a conformance case needs data")
         if "tolerance" in found:
             tolerance = f'"tolerance":{json.dumps(found["tolerance"])}'
-            return entry._replace(text=f"{text[:-1]}{',' * bool(case)}{tolerance}}}")
+            return replace(entry, text=f"{text[:-1]}{',' * bool(case)}{tolerance}}}")
         if "byOutput" in found:
-            return entry._replace(problem=_problem_with_budgets(entry, found["byOutput"]))
+            return replace(entry, problem=_problem_with_budgets(entry, found["byOutput"]))
         if found.get("ourRule"):
-            return entry._replace(note=OUR_RULE)
+            return replace(entry, note=OUR_RULE)
         where = [f" (at {path}:{line})" for path, line in self._page.places(found.get("stack", ""))]
-        return entry._replace(problem=found["problem"] + "".join(where[:1]))
+        return replace(entry, problem=found["problem"] + "".join(where[:1]))
 
     def _line_in_file(self, stack: str) -> int:
         return next((line for path, line in self._page.places(stack) if path == self._path), 1)
@@ -206,6 +208,6 @@ def _intermediate_operands(case: Any) -> dict[str, Any]:
     operands = {}
     for call in written.calls:
         for name in builder.add(modernize(call, builder.descriptors)).outputs:
-            data_type, shape = builder.descriptors[name]
-            operands[name] = {"dataType": data_type, "shape": shape}
+            found = builder.descriptors[name]
+            operands[name] = {"dataType": found.data_type, "shape": found.shape}
     return operands

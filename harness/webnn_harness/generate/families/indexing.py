@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.generate.draws import insist
 from webnn_harness.generate.fills import Filled, extremes
@@ -149,7 +150,7 @@ def _index_types(geometries: list[Variation], role: str) -> Iterator[Variation]:
         if t.lowest or style != _NEGATIVE:
             constants = ("indices",) if role == "constant" else ()
             tags = (OUT_OF_RANGE_INDEX,) if style == _OUT_OF_RANGE else ()
-            tagged = (geometry._replace(tags=tags) for geometry in geometries)
+            tagged = (replace(geometry, tags=tags) for geometry in geometries)
             prefix = f"{style} {t} {role} indices"
             yield from under(prefix, tagged, types={"indices": t}, style=style, constants=constants)
 

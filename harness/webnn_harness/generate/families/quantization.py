@@ -5,6 +5,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.generate.fills import (
     Filled,
@@ -166,7 +167,7 @@ def _dequantized(stored: DataType, real: DataType) -> Iterator[Variation]:
     yield case("decimal scales", input=(3, 23), scale=decimals)
     yield case("decimal scales with zero point 0", input=(3, 7), scale=decimals, zeroPoint=among(0))
     if real is DataType.FLOAT32:
-        blocked = decimals._replace(shape=(2, 2))
+        blocked = replace(decimals, shape=(2, 2))
         yield case("decimal scales in blocks", input=(2, 32), scale=blocked, zeroPoint=among(0))
     marks = landmarks(stored)
     if stored.bits <= 8:

@@ -6,6 +6,7 @@ from math import inf, isqrt, prod
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.generate.draws import Draws, insist
 from webnn_harness.generate.fills import (
@@ -134,7 +135,7 @@ def variations(name: str, t: DataType) -> Iterator[Variation]:
     elif name not in _ONE_AXIS:
         yield named(input=(2, 3), axes=[])
     for variation in _float_rows(name, t) if t.is_float else _integer_rows(name, t):
-        yield variation._replace(pins={**rows, **variation.pins})
+        yield replace(variation, pins={**rows, **variation.pins})
     if name in _POSITIONS and t in (DataType.FLOAT16, DataType.UINT8):
         # Past what a byte counts, and past what a float16 does.
         length = 2051 if t.is_float else 259

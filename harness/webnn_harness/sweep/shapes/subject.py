@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from random import Random
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device
 from webnn_harness.generate.sketch import main_operand
@@ -49,12 +52,12 @@ class Maker(NamedTuple):
         return self.data_types[place[1]], place[2:]
 
     def case(self, place: Numbers) -> ComputeCase:
-        return self.recipes.case(*self.unpacked(place))._replace(tags=_GUARDS[place[0]])
+        return replace(self.recipes.case(*self.unpacked(place)), tags=_GUARDS[place[0]])
 
     def named_case(self, place: Numbers) -> ComputeCase:
         case, (data_type, numbers) = self.case(place), self.unpacked(place)
         words = self.operator, data_type, self.recipes.describe(data_type, numbers), *case.tags
-        return case._replace(name=" ".join(words), tags=(support_tag(case.graph), *case.tags))
+        return replace(case, name=" ".join(words), tags=(support_tag(case.graph), *case.tags))
 
     def explains(self, shrunk: Numbers, place: Numbers) -> bool:
         alike = shrunk[0] <= place[0] and shrunk[1] in (0, place[1])
@@ -68,8 +71,7 @@ class Maker(NamedTuple):
             yield guard, data_type, *candidate
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     maker: Maker
     places: Sequence[Numbers]
     emulated: tuple[str, ...]
@@ -200,7 +202,7 @@ def _grouped(
         findings.append(Finding(symptom, count, maker.named_case(smallest), failure(smallest)))
     commonest, *others = sorted(findings, key=lambda finding: -finding.failures)
     # The failures that were not looked at count towards the commonest cause.
-    return [commonest._replace(failures=total - sum(f.failures for f in others)), *others]
+    return [replace(commonest, failures=total - sum(f.failures for f in others)), *others]
 
 
 def _elements(case: ComputeCase) -> int:

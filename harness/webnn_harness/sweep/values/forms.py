@@ -1,9 +1,10 @@
 """The element-wise operators, and the inputs on which WebNN gives each of them one answer."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.model.case import ComputeCase
 from webnn_harness.model.datatypes import DataType
@@ -36,7 +37,7 @@ _MAY_OVERFLOW = frozenset({"add", "sub", "mul", "div", "pow", "abs", "neg", "pre
 _BLOCK = 1 << 15
 
 
-class Form(NamedTuple):
+class Form(Struct, frozen=True):
     """An operator on one type, with fixed options."""
 
     operator: str
@@ -110,7 +111,7 @@ class Form(NamedTuple):
             graph = self.graph(1)
             exact = evaluate(graph, dict(zip(graph.inputs, operands, strict=True)))[OUTPUT]
             rounded = [values.astype(np.float32) for values in operands]
-            estimate = self._replace(data_type=DataType.FLOAT32).case(rounded).expected[OUTPUT]
+            estimate = replace(self, data_type=DataType.FLOAT32).case(rounded).expected[OUTPUT]
             # A result that has wrapped is a whole range away. A division by zero is farther still.
             yield ~(np.abs(estimate - exact.astype(np.float64)) < 2.0 ** (self.data_type.bits - 1))
 

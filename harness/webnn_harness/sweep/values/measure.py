@@ -1,9 +1,10 @@
 """The work unit of a value sweep: run a stretch of inputs, and sort out how the results differ."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from webnn_harness.adapter import Device, Graph
 from webnn_harness.model.case import ComputeCase
@@ -52,8 +53,7 @@ class _Witnessed(Device):
         return self.outputs
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(Struct, frozen=True):
     form: Form
     inputs: Inputs
     start: int

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from webnn_harness.model.case import ComputeCase
 from webnn_harness.model.result import Outcome
@@ -64,4 +65,4 @@ class Shrinker:
         last = ", ".join(str(values[-1]) for values in self._operands)
         where = f"at {last}" if length == 1 else f"on {length} elements that end at {last}"
         case = self._form.case(self._operands)
-        return case._replace(name=f"{self._form.label} {where}"), self._outcome
+        return replace(case, name=f"{self._form.label} {where}"), self._outcome

@@ -1,9 +1,11 @@
 """The plan of a value sweep, and its findings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from webnn_harness.cases.values import json_number
 from webnn_harness.generate.tags import SUBNORMAL, support_tag
@@ -129,7 +131,7 @@ class ValueSubject:
             if kind != FLUSHED or not self.allow_flushing:
                 for band in _by_cause(ranges(tally, kind), most):
                     case, outcome = self._shrink(band.worst.place, _WRONG_VALUES, prober)
-                    case = case._replace(tags=case.tags + (SUBNORMAL,) * (kind == FLUSHED))
+                    case = replace(case, tags=case.tags + (SUBNORMAL,) * (kind == FLUSHED))
                     found.append(Finding(f"{kind} {self.span(band)}", band.misses, case, outcome))
         for symptom, (fault, *_) in tally.faults.items():
             case, outcome = self._shrink(fault.place, symptom, prober)
@@ -147,7 +149,7 @@ class ValueSubject:
                 case, outcome = shrinker.shrink(position[0] if position else None)
                 if outcome or prober.out_of_time:
                     break
-        return case._replace(tags=(support_tag(case.graph),)), outcome
+        return replace(case, tags=(support_tag(case.graph),)), outcome
 
 
 def value_search(
