@@ -118,10 +118,21 @@ class ScriptedDevice(Device):
         return outputs
 
 
+class SteppingDevice(ScriptedDevice):
+    """It takes three steps, and runs in the one that the option `step` names."""
+
+    def run_in_steps(self, graph, inputs):
+        for step in range(3):
+            if step == int(self.options["step"]):
+                outputs = self.run(graph, inputs)
+            yield
+        return outputs
+
+
 class Scripted(Adapter):
     devices = ("cpu", "gpu")
     known_options = dict.fromkeys(
-        ["on.*", "open", "close", "platform", "simulated", "pids", "counter"], ""
+        ["on.*", "open", "close", "platform", "simulated", "pids", "counter", "step"], ""
     )
 
     def open(self, device):
@@ -138,7 +149,7 @@ class Scripted(Adapter):
                     Path(self.options["counter"]).touch(exist_ok=False)
                 except FileExistsError:
                     raise DeviceUnavailable("it is busy") from None
-        return ScriptedDevice(self.options, device)
+        return (SteppingDevice if "step" in self.options else ScriptedDevice)(self.options, device)
 
 
 def flags(*cues, **options):

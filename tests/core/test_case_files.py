@@ -2,11 +2,13 @@
 
 import json
 
+import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from support import case, harness, load, negation, run, tensor, write_cases
+from webnn_harness.cases.entry import Outline, describe_case
 from webnn_harness.cases.files import collect, read_case_file
 from webnn_harness.cases.jsontext import decode_at, decode_exactly, decode_line_at
 from webnn_harness.cases.loading import InvalidCase
@@ -66,6 +68,7 @@ def test_bare_special_values_keep_their_meaning(tmp_path):
         (CLEAN.replace('"tests"', '"test"'), "holds no cases"),
         (json.dumps([negation("a")]), "holds no cases"),
         ('{"tests": [' + "[" * 100_000, "nested too deeply"),
+        ('{"tests": [\n{"other":' + "[" * 100_000 + "}\n]}", "neg.json:2:1: This is nested too"),
         ('{"tests": [' + "9" * 5000 + "]}", "too long"),
         (CLEAN.encode("utf-16"), "neg.json:1: is not UTF-8"),
         (CLEAN.replace("一", "").encode("latin-1"), "neg.json:4: is not UTF-8"),
@@ -78,6 +81,14 @@ def test_an_unreadable_file_stops_the_run_even_beside_good_ones(tmp_path, conten
     done = run("suite", "--adapter=reference", cwd=tmp_path)
     assert (done.returncode, done.report["run"]["finished"]) == (2, False)
     assert message in done.stderr
+
+
+def test_an_endless_number_in_the_data_is_a_message(tmp_path):
+    line = json.dumps(negation("long", [7.0])).replace("7.0", "9" * 5000)
+    saved(tmp_path, f'{{"tests": [\n{line}\n]}}')
+    result = run("suite", cwd=tmp_path).results["long"]
+    assert result["status"] == "INVALID"
+    assert result["message"].endswith("neg.json:2: 'long': a number in it is too long")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
@@ -143,23 +154,44 @@ def test_comments_never_change_the_values(tmp_path_factory, cases, comment):
     assert [decode_exactly(entry.text) for entry in entries] == cases
 
 
-@settings(max_examples=500)
+PLACES_IN_A_CASE = [
+    '{"name":%s}',
+    '{"tags":[%s],"other":[%s]}',
+    '{"graph":%s,"inputs":{"x":{"type":"int8"}}}',
+    '{"graph":{"other":%s},"expected":{"type":%s}}',
+    '{"graph":{"expectedError":%s}}',
+    '{"graph":{"operators":[{"name":"add","arguments":[%s]},%s]}}',
+    '{"graph":{"inputs":{"x":{"data":%s}}}}',
+    '{"graph":{"inputs":{"x":{"dta":[%s],"descriptor":{"dataType":"int8"}}}}}',
+    '{"graph":{"expectedOutputs":{"x":{"descriptor":{"dataType":%s}},"y":{"descriptor":%s}}}}',
+]
+
+
+@settings(max_examples=1000)
 @given(
     st.from_regex(r"-?[0-9]{1,25}(\.[0-9]{0,25})?([eE][-+]?[0-9]{1,3})?", fullmatch=True)
     | st.floats().map(json.dumps)
     | st.text(st.characters(exclude_categories=())).map(json.dumps)
-    | st.text('{}[]",:\\\t 1eNa', max_size=6),
+    | st.text("\\\t\x00\x7fu0dn/", max_size=7).map('"{}"'.format)
+    | st.sampled_from(["null", "true", "tru", "{}", "[]", "[1,]", '{"a":1,}', '{"name":"neg"}'])
+    | st.text('{}[]",:\\\t\x0c 1eNa.-+', max_size=6),
+    st.sampled_from(PLACES_IN_A_CASE),
     st.sampled_from(["", ",", " ,\t", ",,", "]}", ",{}"]),
 )
-def test_the_quick_decoder_agrees_with_the_standard_one(value, rest):
+def test_the_quick_decoders_agree_with_the_standard_one(value, place, rest):
     def outcome(decode, *arguments):
         try:
             return repr(decode(*arguments))
         except json.JSONDecodeError as error:
             return error.args
 
-    text = f'[\n{{"data":[{value}]}}{rest}\n'
-    assert outcome(decode_line_at, text, 2) == outcome(decode_at, text, 2)
+    def described(decode, *more):
+        case, end = decode(f"[\n{place.replace('%s', value)}{rest}\n", 2, *more)
+        return describe_case(case, None, "", 1, ""), end
+
+    quickly = msgspec.json.Decoder(Outline).decode
+    assert outcome(described, decode_line_at, quickly) == outcome(described, decode_at)
+    assume(isinstance(outcome(json.loads, f"[{value}]"), str))
     standard = json.JSONDecoder(parse_constant=str).decode
     meant = "-0.0" if value == "-0" else value
     assert outcome(decode_exactly, f"[{value}]") == outcome(standard, f"[{meant}]")

@@ -47,11 +47,14 @@ CUES = {
 }
 
 
-@START_METHODS
-def test_each_fault_costs_exactly_its_own_case(tmp_path, method):
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [("fork", {}), ("spawn", {}), ("fork", {"step": 0}), ("fork", {"step": 2})],
+)
+def test_each_fault_costs_exactly_its_own_case(tmp_path, method, options):
     cued = {20 * index + 20: cue for index, cue in enumerate(CUES)}
     numbered(tmp_path, 350)
-    cues = flags(*(f"{number}={cue}" for number, cue in cued.items()))
+    cues = flags(*(f"{number}={cue}" for number, cue in cued.items()), **options)
     done = run(
         "suite", *cues, "--timeout=3", cwd=tmp_path, env={"WEBNN_HARNESS_START_METHOD": method}
     )
@@ -363,9 +366,11 @@ def test_a_failure_keeps_its_kind_though_cases_advance_in_steps(tmp_path, cue, k
     assert run("suite", *flags(f"any={cue}"), cwd=tmp_path).results["case 1"]["kind"] == kind
 
 
-def test_what_a_back_end_prints_stays_with_its_case_among_many(tmp_path):
+@pytest.mark.parametrize("options", [{}, {"step": 1}])
+def test_what_a_back_end_prints_stays_with_its_case_among_many(tmp_path, options):
     numbered(tmp_path, 300)
-    done = run("suite", *flags("any=off:1", "200=noise:1", "210=crash"), "-j1", cwd=tmp_path)
+    cues = flags("any=off:1", "200=noise:1", "210=crash", **options)
+    done = run("suite", *cues, "-j1", cwd=tmp_path)
     logs = {name: result["log"] for name, result in done.results.items() if result.get("log")}
     assert logs.keys() == {"case 200", "case 210"}
     assert logs["case 200"] == "vendor noise\nmore noise\n"

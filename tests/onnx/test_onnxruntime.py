@@ -12,10 +12,12 @@ from operators.calls import example, float32
 from support import case, harness, negation, run, tensor, write_cases
 from webnn_adapters import onnx_lowering
 from webnn_harness.adapter import DataType, Descriptor, Unsupported, finish, load_adapter
+from webnn_harness.api import load_cases
 from webnn_harness.model.case import ComputeCase
 from webnn_harness.model.tolerance import EXACT
 from webnn_harness.operators.builder import GraphBuilder
-from webnn_harness.run.judge import judge
+from webnn_harness.run.judge import judge, judging
+from webnn_harness.run.turns import finish_all
 
 # Each may fail, by the processor's kernels, within a bound that only rounding stays under.
 UPSTREAM_MISSES = {
@@ -43,6 +45,15 @@ def test_upstream_cases_pass_but_for_known_misses(wpt, tmp_path):
                 re.search(pattern, result["name"]) and result["max_abs"] < bound
                 for pattern, bound in UPSTREAM_MISSES.values()
             ), result
+
+
+def test_graphs_that_step_together_give_what_each_gives_alone():
+    cases = [case for case in load_cases().values() if isinstance(case, ComputeCase)]
+    device = cpu()
+    for start in range(0, len(cases), 96):
+        group = cases[start : start + 24]
+        together = finish_all([judging(case, device) for case in group])
+        assert repr(together) == repr([judge(case, device) for case in group])
 
 
 def test_a_division_that_traps_costs_one_case(tmp_path):

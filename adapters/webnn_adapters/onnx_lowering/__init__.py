@@ -1,6 +1,7 @@
 """WebNN graphs as ONNX models that mean the same."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from msgspec import Struct
 
@@ -53,11 +54,20 @@ class Model(Struct, frozen=True):
     @property
     def has_packed_ends(self) -> bool:
         """Whether an input or an output has a 4-bit type."""
-        return any(x.data_type.bits == 4 for x in (*self.inputs.values(), *self.outputs.values()))
+        return 4 in [x.data_type.bits for x in (*self.inputs.values(), *self.outputs.values())]
 
 
 def lacks(operator: str, opset: int) -> bool:
     return opset < _FIRST_OPSETS.get(operator, 0)
+
+
+@cache
+def _empty_model(opset: int) -> bytes:
+    model = messages.ModelProto(ir_version=IR_VERSIONS[opset])
+    model.opset_import.add(version=opset)
+    model.graph.name = "webnn"
+    serialized: bytes = model.SerializeToString()
+    return serialized
 
 
 def lower(graph: Graph, opset: int = DEFAULT_OPSET, *, lend: bool = False) -> Model:
@@ -66,12 +76,9 @@ def lower(graph: Graph, opset: int = DEFAULT_OPSET, *, lend: bool = False) -> Mo
     With `lend`, large constants stay outside the model, which saves copying them five times.
     """
     descriptors = graph.descriptors
-    constant_bytes = sum(descriptors[name].byte_length for name in graph.constants)
-    if constant_bytes > _MAX_CONSTANT_BYTES and not lend:
+    if not lend and sum(descriptors[c].byte_length for c in graph.constants) > _MAX_CONSTANT_BYTES:
         raise Unsupported("an ONNX model cannot hold 2 GiB of constants")
-    model = messages.ModelProto(ir_version=IR_VERSIONS[opset])
-    model.opset_import.add(version=opset)
-    model.graph.name = "webnn"
+    model = messages.ModelProto.FromString(_empty_model(opset))
     b = Builder(model.graph, opset, lend=lend)
     inputs = {name: b.input(descriptors[name]) for name in graph.inputs}
     values = inputs.copy()

@@ -19,6 +19,7 @@ _LENT_BYTES = 2**20
 class Value(str):
     """The name of an ONNX value whose type and shape are known, with its data if it is constant."""
 
+    __slots__ = ("data", "data_type", "shape")
     data_type: DataType
     shape: Shape
     data: Array | None
@@ -26,7 +27,7 @@ class Value(str):
     def __new__(
         cls, name: str, data_type: DataType, shape: Sequence[int], data: Array | None = None
     ) -> Self:
-        value = super().__new__(cls, name)
+        value = str.__new__(cls, name)
         value.data_type, value.shape, value.data = data_type, tuple(shape), data
         return value
 
@@ -62,23 +63,35 @@ class Builder:
 
     def op(self, op_type: str, *inputs: str | None, **attributes: Any) -> str:
         """Add a node of one output. `None` stands for an optional input that is left out."""
-        return self.ops(op_type, 1, *inputs, **attributes)[0]
+        name = f"value{next(self._numbers)}"
+        self._add_node(op_type, inputs, [name], attributes)
+        return name
 
     def ops(self, op_type: str, outputs: int, *inputs: str | None, **attributes: Any) -> list[str]:
         names = [f"value{next(self._numbers)}" for _ in range(outputs)]
-        given = [name or "" for name in inputs]
-        while not given[-1]:
-            given.pop()
-        for name in given:
-            if name in self._unwritten:
-                self._write(self._unwritten.pop(name))
-        node = self._graph.node.add(name=names[0], op_type=op_type, input=given, output=names)
-        for key, setting in attributes.items():
-            _add_attribute(node, key, setting)
+        self._add_node(op_type, inputs, names, attributes)
         return names
 
     def cast(self, name: str, data_type: DataType) -> str:
         return self.op("Cast", name, to=ELEMENT_TYPES[data_type])
+
+    def _add_node(
+        self,
+        op_type: str,
+        inputs: Sequence[str | None],
+        names: list[str],
+        attributes: dict[str, Any],
+    ) -> None:
+        given = []
+        for name in inputs:
+            given.append(name or "")
+            if name in self._unwritten:
+                self._write(self._unwritten.pop(name))
+        while not given[-1]:
+            given.pop()
+        node = self._graph.node.add(name=names[0], op_type=op_type, input=given, output=names)
+        for key, setting in attributes.items():
+            _add_attribute(node, key, setting)
 
     def _write(self, value: Value) -> None:
         assert value.data is not None

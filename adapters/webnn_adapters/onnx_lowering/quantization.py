@@ -51,7 +51,8 @@ def _spread(b: Builder, x: Value, counts: Shape, final: Shape) -> str:
         as_bytes = Value(b.cast(x, DataType.INT8), DataType.INT8, x.shape)
         return b.cast(_spread(b, as_bytes, counts, final), x.data_type)
     for axis, count in enumerate(counts):
-        x = take(b, x, np.arange(count) // (count // x.shape[axis]), axis)
+        if count != x.shape[axis]:
+            x = take(b, x, np.arange(count) // (count // x.shape[axis]), axis)
     return reshape(b, x, final)
 
 

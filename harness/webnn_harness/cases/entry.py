@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from webnn_harness.model.device import DEVICES
 from webnn_harness.model.identity import FileKey
+
+_KEYS_WITHOUT_DATA = frozenset({"descriptor", "constant"})
 
 
 class Entry(Struct, frozen=True):
@@ -41,35 +43,56 @@ class CaseFile(Struct, frozen=True):
     """What the user should know of the file."""
 
 
+class _Unread(Struct, array_like=True):
+    """Stands for a list whose items are checked as JSON, and not decoded."""
+
+
+class _Call(TypedDict, total=False):
+    name: Any
+
+
+_Tensors = dict[str, dict[str, _Unread | dict[str, Any] | str | float | bool]]
+
+
+class _Graph(TypedDict, total=False):
+    inputs: _Tensors
+    operators: list[_Call]
+    expectedOutputs: _Tensors
+    expectedError: Any
+
+
+class Outline(TypedDict, total=False):
+    """All that `describe_case` looks at. Decoding only this takes half the time."""
+
+    name: Any
+    tags: Any
+    graph: _Graph
+    inputs: Any
+    expected: Any
+
+
 def describe_case(case: Any, key: FileKey, path: str, line: int, text: str) -> Entry:
     """The entry of a decoded case. It may be malformed, which shows when it is loaded."""
     case = _mapping(case)
-    graph = _mapping(case.get("graph"))
-    if graph:
-        tensors = [*_members(graph.get("inputs")), *_members(graph.get("expectedOutputs"))]
-        data_types = [_mapping(tensor.get("descriptor")).get("dataType") for tensor in tensors]
-        has_no_data = bool(tensors) and all(t.keys() <= {"descriptor", "constant"} for t in tensors)
+    graph = case.get("graph")
+    if isinstance(graph, dict):
+        tensors = _members(graph.get("inputs")) + _members(graph.get("expectedOutputs"))
+        data_types = _strings([tensor.get("descriptor") for tensor in tensors], "dataType")
+        operators = _strings(_members(graph.get("operators")), "name")
+        has_no_data = bool(tensors) and all(map(_KEYS_WITHOUT_DATA.issuperset, tensors))
+        is_validation = has_no_data or "expectedError" in graph
     else:
         expected = case.get("expected")
         tensors = [*_members(case.get("inputs")), *_members(expected), _mapping(expected)]
-        data_types = [tensor.get("type") for tensor in tensors]
-        has_no_data = False
+        data_types, operators, is_validation = _strings(tensors, "type"), (), False
     name = case.get("name")
     if not isinstance(name, str) or not name.strip():
         name = f"(unnamed case on line {line})"
+    # JSON can escape half of a surrogate pair, which no file or terminal can hold.
+    name = name.encode(errors="backslashreplace").decode()
     tags = case.get("tags")
-    return Entry(
-        key,
-        path,
-        line,
-        # JSON can escape half of a surrogate pair, which no file or terminal can hold.
-        name.encode(errors="backslashreplace").decode(),
-        text,
-        operators=_strings(call.get("name") for call in _members(graph.get("operators"))),
-        data_types=_strings(data_types),
-        tags=_strings(tags) if isinstance(tags, list) else (),
-        is_validation="expectedError" in graph or has_no_data,
-    )
+    tags = {tag: None for tag in tags if isinstance(tag, str)} if isinstance(tags, list) else ()
+    return Entry(key, path, line, name, text, operators, data_types, tuple(tags), is_validation)
 
 
 def with_unique_names(entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -106,5 +129,10 @@ def _members(value: Any) -> list[dict[str, Any]]:
     return [item for item in items if isinstance(item, dict)]
 
 
-def _strings(values: Iterable[Any]) -> tuple[str, ...]:
-    return tuple({value: None for value in values if isinstance(value, str)})
+def _strings(items: Iterable[Any], key: str) -> tuple[str, ...]:
+    """Each string that some item has under the key, once."""
+    found: dict[str, None] = {}
+    for item in items:
+        if isinstance(item, dict) and isinstance(value := item.get(key), str):
+            found[value] = None
+    return tuple(found)

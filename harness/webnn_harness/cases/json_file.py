@@ -4,16 +4,24 @@ import json
 from pathlib import Path
 from typing import Any
 
+from msgspec.json import Decoder
 from msgspec.structs import replace
 
-from webnn_harness.cases.entry import CaseFile, Entry, describe_case
-from webnn_harness.cases.jsontext import decode_line_at, skip_space, walk, without_comments
+from webnn_harness.cases.entry import CaseFile, Entry, Outline, describe_case
+from webnn_harness.cases.jsontext import (
+    decode_at,
+    decode_line_at,
+    skip_space,
+    walk,
+    without_comments,
+)
 from webnn_harness.model.errors import UsageError
 from webnn_harness.model.identity import FileKey
 from webnn_harness.operators.registry import canonical_name
 from webnn_harness.textfiles import read_text, refuse_merge_conflict
 
 _KEYS_OF_CASES = (("expectedOutputs",), ("expectedError",), ("inputs", "expected", "data"))
+_decode_outline = Decoder(Outline).decode
 
 
 class NoCases(UsageError):
@@ -75,16 +83,18 @@ class _Splitter:
         return walk(self._text, start, self._case)
 
     def _case(self, _index: str | int, start: int) -> int:
-        case, end = self._decode(start)
+        case, end = self._decode(start, is_case=True)
         self._line += self._text.count("\n", self._counted, start)
         self._counted = start
         text = self._text[start:end]
         self._entries.append(describe_case(case, self._key, self._path, self._line, text))
         return end
 
-    def _decode(self, start: int) -> tuple[Any, int]:
+    def _decode(self, start: int, *, is_case: bool = False) -> tuple[Any, int]:
         try:
-            return decode_line_at(self._text, start)
+            if is_case:
+                return decode_line_at(self._text, start, _decode_outline)
+            return decode_at(self._text, start)
         except json.JSONDecodeError:
             raise
         except RecursionError:

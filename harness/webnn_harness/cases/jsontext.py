@@ -1,7 +1,7 @@
 """JSON as people type it, with the positions that messages need.
 
 The standard decoder defines what is accepted. It alone keeps a bare `-0`, and decodes one value at
-a time, so a large file is never held as one tree. jiter is twice as quick, so it tries first.
+a time, so a large file is never held as one tree. Quicker decoders try before it.
 """
 
 import json
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jiter
+from msgspec import DecodeError
 
 from webnn_harness.model.errors import CaseError, Place
 
@@ -19,19 +20,20 @@ _COMMENTS = re.compile(f"{_STRING}|{_COMMENT}", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|[\[{{]\s*+,|,(?=\s*+[\]}}])")
 _VISIBLE = re.compile(r"[^\n]")
 _SPACE = re.compile(r"[ \t\r\n]*")
+_COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
 _BARE_NEGATIVE_ZERO = re.compile(r"-0(?![.\deE])")
 
 decode_at = json.JSONDecoder().raw_decode
 
 
-def decode_line_at(text: str, start: int) -> tuple[Any, int]:
-    """As `decode_at`, and quicker for a value that has a line to itself."""
+def decode_line_at(text: str, start: int, quickly: Callable[[str], Any]) -> tuple[Any, int]:
+    """As `decode_at`, but `quickly` tries first on an object that has a line to itself."""
     if text[start - 1] == "\n":
         line = text[start : text.find("\n", start)].rstrip(", \t\r")
         try:
             if line.endswith("}"):
-                return jiter.from_json(line.encode()), start + len(line)
-        except ValueError:
+                return quickly(line), start + len(line)
+        except DecodeError:
             pass
     return decode_at(text, start)
 
@@ -62,16 +64,16 @@ def walk(text: str, at: int, visit: Callable[[str | int, int], int]) -> int:
     at = skip_space(text, at + 1)
     index = 0
     while not text.startswith(closer, at):
-        if index:
-            at = _expect(text, at, ",", f"Expecting ',' or '{closer}'")
-            if text.startswith(closer, at):
-                break
         key: str | int = index
         if closer == "}":
             _expect(text, at, '"', "Expecting property name enclosed in double quotes")
             key, at = decode_at(text, at)
             at = _expect(text, skip_space(text, at), ":", "Expecting ':' delimiter")
-        at = skip_space(text, visit(key, at))
+        at = visit(key, at)
+        if comma := _COMMA.match(text, at):
+            at = comma.end()
+        elif not text.startswith(closer, at := skip_space(text, at)):
+            raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
         index += 1
     return at + 1
 
@@ -148,3 +150,5 @@ def decode_exactly(text: str) -> Any:
         return _EXACT.decode(text)
     except _RepeatedKey:
         raise CaseError("this key is repeated", _find_repeated_key(text)) from None
+    except ValueError:
+        raise CaseError("a number in it is too long") from None

@@ -1,6 +1,7 @@
 """Validation of one call: its arguments against the signature, then the operator's own rules."""
 
 from collections.abc import Container, Mapping
+from functools import lru_cache
 from typing import Any
 
 from webnn_harness.model.errors import CaseError, RuleError, suggest
@@ -14,6 +15,7 @@ from webnn_harness.operators.registry import OPERATORS, operator_named
 from webnn_harness.operators.rules import MAX_DIMENSION
 
 
+@lru_cache(4096)
 def check_descriptor(descriptor: Descriptor) -> None:
     shape = descriptor.shape
     if len(shape) > MAX_RANK:
@@ -27,15 +29,15 @@ def check_descriptor(descriptor: Descriptor) -> None:
 def given_values(call: Call, defined: Container[str]) -> dict[str, Any]:
     """The call's values by parameter name. Every name in the call must mean something."""
     operator = operator_named(call.operator)
-    options = operator.option_names
+    parameters, options = operator.arguments, operator.option_names
     given = {}
     for position, (written, value) in enumerate(call.arguments.items()):
-        if position >= len(operator.arguments):
-            names = ", ".join(parameter.name for parameter in operator.arguments)
+        if position >= len(parameters):
+            names = ", ".join(parameter.name for parameter in parameters)
             hint = "belongs in options" if written in options else f"is one too many after {names}"
             raise CaseError(f"the argument '{written}' {hint}", (written,))
         # Upstream goes by position and labels arguments freely, but a swap is surely a slip.
-        name = operator.arguments[position].name
+        name = parameters[position].name
         if written != name and written in operator.parameters:
             raise CaseError(f"'{written}' stands where '{name}' belongs", (written,))
         given[name] = value
@@ -46,7 +48,7 @@ def given_values(call: Call, defined: Container[str]) -> dict[str, Any]:
             raise CaseError(f"unknown option '{name}'{suggest(name, [*options, 'label'])}", (name,))
     for operand in operator.operands:
         value = given.get(operand.name)
-        for item in value if isinstance(value, list | tuple) else [value]:
+        for item in value if isinstance(value, (list, tuple)) else (value,):
             if isinstance(item, str) and item not in defined:
                 raise CaseError(f"the operand '{item}' is not defined", (operand.name,))
     return given
@@ -92,12 +94,13 @@ def convert_arguments(call: Call, descriptors: Mapping[str, Descriptor]) -> tupl
 
 def node_arguments(node: Node, values: Mapping[str, Any], output: Descriptor) -> Arguments:
     """The arguments of a node, with each operand's name replaced by its entry in `values`."""
-    a = Arguments(**node.attributes, output=output)
+    a = Arguments(**node.attributes)
+    a.output, names = output, node.operands
     for operand in OPERATORS[node.operator].operands:
         if operand.variadic:
-            setattr(a, operand.name, [values[name] for name in node.operands.values()])
+            setattr(a, operand.name, [values[name] for name in names.values()])
         else:
-            name = node.operands.get(operand.name)
+            name = names.get(operand.name)
             setattr(a, operand.name, None if name is None else values[name])
     return a
 

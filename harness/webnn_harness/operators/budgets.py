@@ -46,12 +46,15 @@ def graph_tolerances(graph: Graph) -> dict[str, Tolerance]:
 
 
 def _total(graph: Graph, nodes: Iterable[Node]) -> Tolerance:
-    parts = [part for node in nodes if (part := node_tolerance(graph, node)).value]
-    if not parts:
-        return EXACT
-    if any(part.metric != parts[0].metric for part in parts):
-        raise CaseError(
-            "its operators have both ULP and ATOL budgets, which do not add up;"
-            ' give the case a "tolerance"'
-        )
-    return Tolerance(parts[0].metric, sum(part.value for part in parts))
+    total = EXACT
+    for node in nodes:
+        part = node_tolerance(graph, node)
+        if not part.value:
+            continue
+        if total.value and part.metric != total.metric:
+            raise CaseError(
+                "its operators have both ULP and ATOL budgets, which do not add up;"
+                ' give the case a "tolerance"'
+            )
+        total = Tolerance(part.metric, total.value + part.value)
+    return total

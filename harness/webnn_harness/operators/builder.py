@@ -79,15 +79,13 @@ class GraphBuilder:
                 nodes.append(node)
                 if check := OPERATORS[node.operator].check_computable:
                     check(node_arguments(node, self.descriptors, self.descriptors[node.outputs[0]]))
-        descriptors = {name: found for name, found in self.descriptors.items() if name in live}
+        descriptors, inputs, constants = self.descriptors.copy(), self._inputs, self._constants
+        if len(live) < len(descriptors):
+            descriptors = {name: found for name, found in descriptors.items() if name in live}
+            inputs = [name for name in inputs if name in live]
+            constants = {name: values for name, values in constants.items() if name in live}
         check_total_bytes(descriptors.values())
-        return Graph(
-            inputs=tuple(name for name in self._inputs if name in live),
-            constants={name: values for name, values in self._constants.items() if name in live},
-            nodes=tuple(reversed(nodes)),
-            outputs=tuple(outputs),
-            descriptors=descriptors,
-        )
+        return Graph(tuple(inputs), {**constants}, tuple(nodes[::-1]), tuple(outputs), descriptors)
 
     def append(self, node: Node, descriptors: Sequence[Descriptor]) -> Node:
         """Add a call that is already validated, with its outputs' descriptors."""
@@ -113,7 +111,7 @@ def _with_outputs(node: Node, outputs: tuple[str, ...]) -> Node:
 
 
 def check_total_bytes(descriptors: Iterable[Descriptor]) -> None:
-    total = sum(descriptor.byte_length for descriptor in descriptors)
+    total = sum([descriptor.byte_length for descriptor in descriptors])
     if total > MAX_GRAPH_BYTES:
         raise CaseError(f"its operands take {total} bytes, above the limit of {MAX_GRAPH_BYTES}")
 

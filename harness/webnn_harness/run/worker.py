@@ -1,6 +1,7 @@
 """The inside of a worker process: open one device, then run the tasks that arrive."""
 
 import faulthandler
+import io
 import os
 import sys
 import time
@@ -66,11 +67,13 @@ class _Console:
         log = os.open(path, os.O_WRONLY | os.O_APPEND)
         os.dup2(log, 1)
         os.dup2(log, 2)
-        sys.stdout = sys.stderr = os.fdopen(log, "a", 1, "utf-8", "backslashreplace")
+        unbuffered = io.FileIO(log, "a")
+        sys.stdout = sys.stderr = io.TextIOWrapper(
+            unbuffered, "utf-8", "backslashreplace", write_through=True
+        )
         faulthandler.enable(2, all_threads=False)
 
     def take(self) -> str:
-        sys.stdout.flush()
         if not os.lseek(2, 0, os.SEEK_END):
             return ""
         text = read_log(self._path)
@@ -134,8 +137,12 @@ def _run_batch(
         answered = 0
         for index in turns(jobs):
             position[0] = start + index
-            jobs[index].step()
-            logs[index] += console.take()
+            job = jobs[index]
+            job.step()
+            if printed := console.take():
+                logs[index] += printed
+            if not job.done:
+                continue
             while answered < len(jobs) and jobs[answered].done:
                 replies.append((jobs[answered].value, logs[answered]))
                 answered += 1
