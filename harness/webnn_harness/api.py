@@ -47,7 +47,9 @@ def run_cases(*paths: str | os.PathLike[str], **settings: Any) -> Report:
 
     Raises `UsageError` or `DeviceUnavailable` where the command exits with 2 or 3.
     """
-    return Gate(load_settings(paths=paths, **settings)).run()
+    gate = Gate(load_settings(paths=paths, **settings))
+    gate.run()
+    return gate.report()
 
 
 def load_cases(*paths: str | os.PathLike[str], **filters: Any) -> dict[str, Case]:

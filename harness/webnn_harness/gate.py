@@ -1,7 +1,6 @@
 """A whole run: select cases, run them on each device, and hold each outcome to its baseline."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -128,14 +127,15 @@ class DeviceGate:
         for entry in entries:
             self._file(target, entry)  # An unreadable baseline stops the run before it starts.
         tasks = (CaseTask(e, self._settings.emulate) for e in entries for _ in range(repeat))
-        outcomes: dict[tuple[FileKey, str], list[Outcome]] = defaultdict(list)
+        incomplete: dict[tuple[FileKey, str], list[Outcome]] = {}
         with self.blame():
             for done in self.pool.run(tasks):
                 entry = done.task.entry
-                outcomes[entry.key, entry.name].append(_outcome(done))
-                if len(outcomes[entry.key, entry.name]) == repeat:
-                    target = self.target_of(done.device.info)
-                    yield self.result(entry, target, outcomes.pop((entry.key, entry.name)))
+                outcomes = [*incomplete.pop((entry.key, entry.name), ()), _outcome(done)]
+                if len(outcomes) < repeat:
+                    incomplete[entry.key, entry.name] = outcomes
+                else:
+                    yield self.result(entry, self.target_of(done.device.info), outcomes)
 
     def stale(self, selection: Selection) -> Iterator[Mention]:
         """The baseline entries whose case no longer exists."""
@@ -264,7 +264,7 @@ class Gate:
         self._digest = ""
         self._stopped: str | None = "the run did not finish"
 
-    def run(self, progress: Progress | None = None, *, fork: bool = False) -> Report:
+    def run(self, progress: Progress | None = None, *, fork: bool = False) -> None:
         try:
             with ExitStack() as stack:
                 requests = requests_of(self._settings)
@@ -276,7 +276,6 @@ class Gate:
             self._stopped = str(error) or "interrupted"
             raise
         self._stopped = None
-        return self.report()
 
     def report(self) -> Report:
         return Report(

@@ -56,6 +56,7 @@ class Sessions:
         self._provider = target.provider.name
         self._options = _session_options(setup)
         self._built_in = ([], []) if target.library else ([self._provider], [dict(target.options)])
+        self._nodes_may_stray = target.provider is not CPU or setup.optimize != "none"
         # While one session lives, the provider stays set up, which saves most of a case's time.
         self._kept = None
 
@@ -77,9 +78,10 @@ class Sessions:
             yield
             session.initialize_session(*self._built_in, set())
         # A provider that fails to load only warns, so ask where the nodes really went.
-        used = {part.ep_name for part in session.get_provider_graph_assignment_info()}
-        if used != {self._provider}:
-            raise Unsupported(_FALLBACK)
+        if self._nodes_may_stray:
+            used = {part.ep_name for part in session.get_provider_graph_assignment_info()}
+            if used != {self._provider}:
+                raise Unsupported(_FALLBACK)
         if self._kept is None and self._provider != CPU.name and not model.lent:
             self._kept = session
         return session

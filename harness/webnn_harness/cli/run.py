@@ -47,10 +47,11 @@ def run_and_save(settings: Settings, files: ReportFiles, *, verbose: bool) -> "R
     session = Gate(settings)
     try:
         with closing(RunProgress()) as progress:
-            return session.run(progress, fork=flags.FORK)
+            session.run(progress, fork=flags.FORK)
     finally:
         with signals_held():
             report = session.report()
             files.write(report)
         if report.stopped is not None and report.results:
             print_summary(report, files.printer(), verbose=verbose)
+    return report
