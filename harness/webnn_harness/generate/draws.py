@@ -64,10 +64,11 @@ class Draws:
         """
         count, span = prod(shape), high - low + 1
         kind = np.int64 if max(-low, high) < 2**31 else object
-        parts = self._permutation(count).astype(kind)
-        within = self._words(count) if kind is object else self._words(count) >> np.uint64(1)
-        starts, ends = parts * span // count, (parts + 1) * span // count
-        values: Array = low + starts + within.astype(kind) % np.maximum(ends - starts, 1)
+        reach = self._permutation(count).astype(kind, copy=False) * span
+        within = self._words(count) if kind is object else self._words(count) >> 1
+        starts = reach // count
+        widths = np.maximum((reach + span) // count - starts, 1)
+        values: Array = low + starts + within.astype(kind) % widths
         return values.reshape(shape)
 
     def among(self, values: Sequence[float], shape: Shape) -> Array:

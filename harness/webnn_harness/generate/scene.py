@@ -22,7 +22,7 @@ from webnn_harness.operators.registry import OPERATORS
 
 _ATTEMPTS = 400
 # Far more than two processors' float64 results differ by, and far less than a float32 step.
-_WOBBLE = 2.0**-44
+_WOBBLES = np.array([1 - 2.0**-44, 1 + 2.0**-44])
 # Their exact results can be ties, which one processor's library hits and another's just misses.
 _INEXACT_AT_TIES = frozenset({"pow", "sigmoid", "softmax"})
 # These take only steps that IEEE 754 defines to the bit, so they are the same everywhere.
@@ -56,7 +56,9 @@ class Scene:
 
 
 def _is_near_tie(operator: str, result: Array, data_type: DataType) -> bool:
-    below, above = (round_to(result * (1 + side * _WOBBLE), data_type) for side in (-1, 1))
+    below, above = round_to(np.multiply.outer(_WOBBLES, result), data_type)
+    if below.tobytes() == above.tobytes():
+        return False
     torn = (below != above) & ~np.isnan(result)
     if operator not in _INEXACT_AT_TIES:
         torn &= result != (below.astype(np.float64) + above) / 2
@@ -82,8 +84,10 @@ _STABLE_OPERATORS = {
 
 
 def _has_subnormals(tensors: Iterable[Array]) -> bool:
+    # Zeros are below the smallest normal number too, so the two counts differ by the subnormals.
     return any(
-        ((values != 0) & (np.abs(values) < np.finfo(values.dtype).smallest_normal)).any()
+        np.count_nonzero(abs(values) < np.finfo(values.dtype).smallest_normal)
+        > values.size - np.count_nonzero(values)
         for values in tensors
         if values.dtype.kind == "f"
     )

@@ -11,6 +11,8 @@ from webnn_harness.model.tensor import Array
 def round_to(values: Array, data_type: DataType) -> Array:
     """Round to a float type, or keep an integer's low bits. Floats saturate in an integer type."""
     values = np.asarray(values)
+    if values.dtype == data_type.numpy:
+        return values
     with np.errstate(all="ignore"):
         if values.dtype.kind != "f" or data_type.is_float:
             return values.astype(data_type.numpy, copy=False)
