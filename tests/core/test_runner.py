@@ -254,9 +254,11 @@ def test_an_interruption_in_the_last_import_is_not_lost(tmp_path, arguments):
     assert (status, errors.splitlines(keepends=True)[-1]) == INTERRUPTED
 
 
-@pytest.mark.parametrize("module", ["datetime", "decimal"])
-def test_an_interruption_while_native_code_imports_a_module(tmp_path, module):
-    assert interrupted_in_import(module, "run", "--json=r.json", cwd=tmp_path) == INTERRUPTED
+@pytest.mark.parametrize("command", ["run", "check", "rebaseline"])
+@pytest.mark.parametrize("module", ["webnn_harness.cli.flags", "datetime", "decimal", "numpy"])
+def test_an_interruption_in_an_import_leaves_no_old_report(tmp_path, module, command):
+    (tmp_path / "r.json").write_text('{"run": {"finished": true}}')
+    assert interrupted_in_import(module, command, "--json=r.json", cwd=tmp_path) == INTERRUPTED
     assert json.loads((tmp_path / "r.json").read_text())["run"]["finished"] is False
 
 

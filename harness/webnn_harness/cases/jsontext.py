@@ -150,5 +150,7 @@ def decode_exactly(text: str) -> Any:
         return _EXACT.decode(text)
     except _RepeatedKey:
         raise CaseError("this key is repeated", _find_repeated_key(text)) from None
+    except json.JSONDecodeError:
+        raise
     except ValueError:
         raise CaseError("a number in it is too long") from None

@@ -10,6 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_selection(parser)
     flags.add_workers(parser)
     add_reports(parser)
+    parser.set_defaults(prepare=run.claim_reports)
 
 
 def execute(args: argparse.Namespace) -> int:

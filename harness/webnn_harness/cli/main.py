@@ -56,19 +56,29 @@ def main(arguments: Sequence[str]) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        # Only the chosen command's module is imported.
         if arguments and arguments[0] == name:
-            module = import_module(f"webnn_harness.cli.{name}")
-            module.configure(command)
-            has_subcommands = command._subparsers is not None
-            parse = command.parse_args if has_subcommands else command.parse_intermixed_args
-            return int(module.execute(parse(arguments[1:])))
+            return _execute(name, command, arguments[1:])
     if not parser.parse_args(arguments).version:
         parser.error("a command is needed")
     from importlib.metadata import version
 
     print(f"webnn-harness {version('webnn-harness')}")
     return 0
+
+
+def _execute(name: str, command: argparse.ArgumentParser, arguments: Sequence[str]) -> int:
+    """Only the chosen command's module is imported."""
+    from webnn_harness.run.lifetime import signals_held
+
+    # An interruption waits until `prepare` has replaced the old reports, which may be green.
+    with signals_held():
+        module = import_module(f"webnn_harness.cli.{name}")
+        command.set_defaults(prepare=lambda _: None)
+        module.configure(command)
+        has_subcommands = command._subparsers is not None
+        args = (command.parse_args if has_subcommands else command.parse_intermixed_args)(arguments)
+        args.prepare(args)
+    return int(module.execute(args))
 
 
 def console_main() -> NoReturn:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from webnn_harness.cli import flags
 from webnn_harness.cli.edits import add_dry_run, change_baselines
 from webnn_harness.cli.output import ReportFiles, add_reports
-from webnn_harness.cli.run import run_and_save
+from webnn_harness.cli.run import claim_reports, run_and_save
 from webnn_harness.model.errors import UsageError
 from webnn_harness.project import BUILT_IN_SUITE
 
@@ -36,6 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_workers(parser)
     flags.add_repeat(parser)
     add_reports(parser)
+    parser.set_defaults(prepare=_claim_reports_of_a_run)
+
+
+def _claim_reports_of_a_run(args: argparse.Namespace) -> None:
+    if not args.reports:
+        claim_reports(args)
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -56,7 +62,6 @@ def execute(args: argparse.Namespace) -> int:
             raise UsageError(f"the reports hold no results: {report.stopped}")
         files.write(report)
     else:
-        files.claim()
         report = run_and_save(settings, files, verbose=args.verbose)
     out, store = files.printer(), BaselineStore.of(settings)
     places = (settings.root, *map(Path, settings.configured_paths), BUILT_IN_SUITE)

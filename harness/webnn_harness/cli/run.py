@@ -21,6 +21,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     flags.add_workers(parser)
     flags.add_repeat(parser)
     add_reports(parser)
+    parser.set_defaults(prepare=claim_reports)
+
+
+def claim_reports(args: argparse.Namespace) -> None:
+    ReportFiles(args).claim()
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -29,10 +34,9 @@ def execute(args: argparse.Namespace) -> int:
 
 def gate(args: argparse.Namespace, **fixed: Any) -> int:
     """Run with the flags' settings, except those that are `fixed`."""
-    files = ReportFiles(args)
-    files.claim()  # Before the slow imports, which may be interrupted.
     from webnn_harness.reports.terminal import print_summary
 
+    files = ReportFiles(args)
     report = run_and_save(replace(flags.settings_of(args), **fixed), files, verbose=args.verbose)
     print_summary(report, files.printer(), verbose=args.verbose)
     return 0 if report.green else 1
