@@ -1,6 +1,7 @@
 """Running, listing and checking `.https.any.js` files."""
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -296,3 +297,6 @@ def test_check_takes_every_variant(tmp_path):
     done = harness("check", path, "--json", "-", cwd=tmp_path)
     statuses = {result["name"]: result["status"] for result in json.loads(done.stdout)["results"]}
     assert (statuses, done.returncode) == ({"a (for gpu)": "PASS", "a (for npu)": "FAIL"}, 1)
+    rerun = shlex.split(done.stderr.partition("rerun: webnn-harness ")[2].splitlines()[0])
+    again = harness(*rerun, cwd=tmp_path)
+    assert (again.returncode, "1 result: 1 FAIL" in again.stdout) == (1, True)

@@ -80,7 +80,7 @@ def select(settings: Settings, requests: Sequence[Request]) -> Selection:
     entries = [
         entry
         for file in files
-        for entry in file.entries
+        for entry in (_nameable(file) if file.key in names else file.entries)
         if file.key not in names or entry.name in names[file.key]
     ]
     filtered = any(
@@ -117,6 +117,11 @@ def _for_the_cpu(entry: Entry) -> Entry:
     return replace(entry, name=name, devices=("cpu",))
 
 
+def _nameable(file: CaseFile) -> list[Entry]:
+    """Its cases, and those for other devices as `check` names them, so that they can be rerun."""
+    return [*file.entries, *(_for_the_cpu(e) for e in file.entries if "cpu" not in e.devices)]
+
+
 def _requested_names(
     requests: Sequence[Request], files: Sequence[CaseFile]
 ) -> dict[FileKey, set[str]]:
@@ -132,7 +137,7 @@ def _requested_names(
                 raise UsageError(f"{path} is given twice, in upper and in lower case")
             if key not in spellings:
                 # A name may be pasted as it was printed, with its control characters escaped.
-                exact = {entry.name: entry.name for entry in by_key[key].entries}
+                exact = {entry.name: entry.name for entry in _nameable(by_key[key])}
                 spellings[key] = {printable(known): known for known in exact} | exact
             if name not in spellings[key]:
                 raise UsageError(f"{path} has no case '{name}'{suggest(name, spellings[key])}")
