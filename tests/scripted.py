@@ -123,6 +123,8 @@ class SteppingDevice(ScriptedDevice):
 
     def run_in_steps(self, graph, inputs):
         for step in range(3):
+            if "talk" in self.options:
+                print(f"step {step}")
             if step == int(self.options["step"]):
                 outputs = self.run(graph, inputs)
             yield
@@ -132,7 +134,7 @@ class SteppingDevice(ScriptedDevice):
 class Scripted(Adapter):
     devices = ("cpu", "gpu")
     known_options = dict.fromkeys(
-        ["on.*", "open", "close", "platform", "simulated", "pids", "counter", "step"], ""
+        ["on.*", "open", "close", "platform", "simulated", "pids", "counter", "step", "talk"], ""
     )
 
     def open(self, device):

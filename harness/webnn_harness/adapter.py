@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import ClassVar
@@ -63,7 +64,7 @@ class Device(ABC):
         """Compute `graph.outputs`, or raise `Unsupported`."""
 
     def run_in_steps(self, graph: Graph, inputs: Mapping[str, Array]) -> Steps[Mapping[str, Array]]:
-        """`run` as a generator. At each `yield`, other graphs take a step.
+        """`run` for a small graph, as a generator. At each `yield`, other graphs take a step.
 
         Each stage of a runtime is quicker when it serves several graphs in a row.
         """
@@ -98,7 +99,15 @@ class Device(ABC):
 
 def implements(device: Device, method: str) -> bool:
     """Whether a device has one of the optional abilities."""
-    return getattr(type(device), method) is not getattr(Device, method)
+    return _implements(type(device), method)
+
+
+@cache
+def _implements(kind: type[Device], method: str) -> bool:
+    # An inherited stand-in for `run` would pass by the `run` of a subclass, and test its base.
+    names = {method, "run"} if method in ("run_in_steps", "run_into") else {method}
+    nearest = next(base for base in kind.__mro__ if not names.isdisjoint(vars(base)))
+    return nearest is not Device and method in vars(nearest)
 
 
 class Adapter(ABC):

@@ -69,6 +69,7 @@ def test_bare_special_values_keep_their_meaning(tmp_path):
         (json.dumps([negation("a")]), "holds no cases"),
         ('{"tests": [' + "[" * 100_000, "nested too deeply"),
         ('{"tests": [\n{"other":' + "[" * 100_000 + "}\n]}", "neg.json:2:1: This is nested too"),
+        ('{"tests": [\n{"other":[' + "9" * 4301 + "]}\n]}", "neg.json:2:1: A number here is too"),
         ('{"tests": [' + "9" * 5000 + "]}", "too long"),
         (CLEAN.encode("utf-16"), "neg.json:1: is not UTF-8"),
         (CLEAN.replace("一", "").encode("latin-1"), "neg.json:4: is not UTF-8"),
@@ -81,14 +82,6 @@ def test_an_unreadable_file_stops_the_run_even_beside_good_ones(tmp_path, conten
     done = run("suite", "--adapter=reference", cwd=tmp_path)
     assert (done.returncode, done.report["run"]["finished"]) == (2, False)
     assert message in done.stderr
-
-
-def test_an_endless_number_in_the_data_is_a_message(tmp_path):
-    line = json.dumps(negation("long", [7.0])).replace("7.0", "9" * 5000)
-    saved(tmp_path, f'{{"tests": [\n{line}\n]}}')
-    result = run("suite", cwd=tmp_path).results["long"]
-    assert result["status"] == "INVALID"
-    assert result["message"].endswith("neg.json:2: 'long': a number in it is too long")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

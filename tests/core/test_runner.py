@@ -17,6 +17,7 @@ from support import (
     environment,
     harness,
     is_running,
+    load,
     negation,
     numbered,
     run,
@@ -24,7 +25,10 @@ from support import (
     wait_until,
     write_cases,
 )
+from webnn_adapters.reference import ReferenceDevice
+from webnn_harness.adapter import Unsupported
 from webnn_harness.host import host_platform
+from webnn_harness.run.judge import judge
 
 START_METHODS = pytest.mark.parametrize("method", ["fork", "spawn"])
 CUES = {
@@ -262,6 +266,13 @@ def test_an_interruption_in_an_import_leaves_no_old_report(tmp_path, module, com
     assert json.loads((tmp_path / "r.json").read_text())["run"]["finished"] is False
 
 
+@pytest.mark.parametrize("command", ["run", "check", "rebaseline"])
+def test_a_new_report_is_not_taken_for_a_case_file(tmp_path, command):
+    done = harness(command, numbered(tmp_path, 1), "--json=out.js", cwd=tmp_path)
+    assert done.returncode == 0
+    assert json.loads((tmp_path / "out.js").read_text())["run"]["finished"] is True
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no signal masks")
 def test_a_held_signal_waits_though_another_thread_takes_it(tmp_path):
     script = """
@@ -377,3 +388,21 @@ def test_what_a_back_end_prints_stays_with_its_case_among_many(tmp_path, options
     assert logs.keys() == {"case 200", "case 210"}
     assert logs["case 200"] == "vendor noise\nmore noise\n"
     assert logs["case 210"].startswith("last words\n")
+
+
+@pytest.mark.parametrize("cue", ["off:1", "crash", "hang"])
+def test_a_case_keeps_what_it_printed_in_earlier_steps(tmp_path, cue):
+    numbered(tmp_path, 300)
+    done = run("suite", *flags(f"210={cue}", step=2, talk=1), "-j1", "--timeout=2", cwd=tmp_path)
+    assert done.results["case 210"]["log"].startswith("step 0\nstep 1\nstep 2\n")
+    assert done.results["case 210"]["log"].count("step 0") == 1
+
+
+@pytest.mark.parametrize(("size", "status"), [(4, "UNSUPPORTED"), (10**6, "PASS")])
+def test_only_small_cases_wait_for_each_other(size, status):
+    class Refusing(ReferenceDevice):
+        def run_in_steps(self, graph, inputs):
+            raise Unsupported("in steps")
+
+    loaded = load(case("neg", "neg", {"input": tensor(1, [size])}, tensor(-1, [size])))
+    assert judge(loaded, Refusing()).status == status

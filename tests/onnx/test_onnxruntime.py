@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from operators.calls import example, float32
-from support import case, harness, negation, run, tensor, write_cases
+from support import case, harness, load, negation, run, tensor, write_cases
 from webnn_adapters import onnx_lowering
 from webnn_harness.adapter import DataType, Descriptor, Unsupported, finish, load_adapter
 from webnn_harness.api import load_cases
@@ -17,6 +17,7 @@ from webnn_harness.model.case import ComputeCase
 from webnn_harness.model.tolerance import EXACT
 from webnn_harness.operators.builder import GraphBuilder
 from webnn_harness.run.judge import judge, judging
+from webnn_harness.run.tasks import run_case
 from webnn_harness.run.turns import finish_all
 
 # Each may fail, by the processor's kernels, within a bound that only rounding stays under.
@@ -54,6 +55,20 @@ def test_graphs_that_step_together_give_what_each_gives_alone():
         group = cases[start : start + 24]
         together = finish_all([judging(case, device) for case in group])
         assert repr(together) == repr([judge(case, device) for case in group])
+
+
+@pytest.mark.parametrize("tags", [[], ["guard-page-after"]])
+def test_the_run_of_a_subclass_is_never_passed_by(tags):
+    device = cpu()
+
+    class Shifted(type(device)):
+        def run(self, graph, inputs):
+            return {name: values + 1 for name, values in super().run(graph, inputs).items()}
+
+    loaded = load(negation("a", tags=tags))
+    assert run_case(loaded, device).status == "PASS"
+    device.__class__ = Shifted
+    assert run_case(loaded, device).status == "FAIL"
 
 
 def test_a_division_that_traps_costs_one_case(tmp_path):

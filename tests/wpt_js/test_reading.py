@@ -300,3 +300,4 @@ def test_check_takes_every_variant(tmp_path):
     rerun = shlex.split(done.stderr.partition("rerun: webnn-harness ")[2].splitlines()[0])
     again = harness(*rerun, cwd=tmp_path)
     assert (again.returncode, "1 result: 1 FAIL" in again.stdout) == (1, True)
+    assert harness("rebaseline", rerun[1], cwd=tmp_path).returncode == 2

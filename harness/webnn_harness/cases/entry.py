@@ -74,17 +74,16 @@ class Outline(TypedDict, total=False):
 def describe_case(case: Any, key: FileKey, path: str, line: int, text: str) -> Entry:
     """The entry of a decoded case. It may be malformed, which shows when it is loaded."""
     case = _mapping(case)
-    graph = case.get("graph")
-    if isinstance(graph, dict):
-        tensors = _members(graph.get("inputs")) + _members(graph.get("expectedOutputs"))
+    graph = _mapping(case.get("graph"))
+    operators = _strings(_members(graph.get("operators")), "name")
+    is_validation = "expectedError" in graph
+    if tensors := _members(graph.get("inputs")) + _members(graph.get("expectedOutputs")):
         data_types = _strings([tensor.get("descriptor") for tensor in tensors], "dataType")
-        operators = _strings(_members(graph.get("operators")), "name")
-        has_no_data = bool(tensors) and all(map(_KEYS_WITHOUT_DATA.issuperset, tensors))
-        is_validation = has_no_data or "expectedError" in graph
+        is_validation |= all(map(_KEYS_WITHOUT_DATA.issuperset, tensors))
     else:
         expected = case.get("expected")
         tensors = [*_members(case.get("inputs")), *_members(expected), _mapping(expected)]
-        data_types, operators, is_validation = _strings(tensors, "type"), (), False
+        data_types = _strings(tensors, "type")
     name = case.get("name")
     if not isinstance(name, str) or not name.strip():
         name = f"(unnamed case on line {line})"

@@ -31,11 +31,16 @@ def decode_line_at(text: str, start: int, quickly: Callable[[str], Any]) -> tupl
     if text[start - 1] == "\n":
         line = text[start : text.find("\n", start)].rstrip(", \t\r")
         try:
-            if line.endswith("}"):
+            if line.endswith("}") and not _may_hold_endless_number(line):
                 return quickly(line), start + len(line)
         except DecodeError:
             pass
     return decode_at(text, start)
+
+
+def _may_hold_endless_number(line: str) -> bool:
+    """Python reads no integer of over 4,300 digits, and one must fill a slice of 2,000."""
+    return len(line) > 4300 and any(line[i : i + 2000].isdigit() for i in range(0, len(line), 2000))
 
 
 def without_comments(text: str) -> str:
@@ -150,7 +155,3 @@ def decode_exactly(text: str) -> Any:
         return _EXACT.decode(text)
     except _RepeatedKey:
         raise CaseError("this key is repeated", _find_repeated_key(text)) from None
-    except json.JSONDecodeError:
-        raise
-    except ValueError:
-        raise CaseError("a number in it is too long") from None

@@ -41,7 +41,7 @@ def add_back_end(parser: argparse.ArgumentParser) -> None:
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("workers").add_argument
-    add("-j", "--jobs", metavar="N", help="worker processes (default: one for each core)")
+    add("-j", "--jobs", metavar="N", help="worker processes (default: one for each usable core)")
     add("--timeout", metavar="S", help="seconds for each case (default: 60)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 

@@ -51,7 +51,7 @@ def execute(args: argparse.Namespace) -> int:
     from webnn_harness.reports import wording
 
     settings = flags.settings_of(args, no_baselines=False)
-    files = ReportFiles(args)
+    files = ReportFiles(args) if args.reports else args.report_files
     if args.reports:
         from webnn_harness.reports.merge import read_and_merge
 

@@ -25,7 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def claim_reports(args: argparse.Namespace) -> None:
-    ReportFiles(args).claim()
+    args.report_files = ReportFiles(args)
+    args.report_files.claim()
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -36,7 +37,7 @@ def gate(args: argparse.Namespace, **fixed: Any) -> int:
     """Run with the flags' settings, except those that are `fixed`."""
     from webnn_harness.reports.terminal import print_summary
 
-    files = ReportFiles(args)
+    files = args.report_files
     report = run_and_save(replace(flags.settings_of(args), **fixed), files, verbose=args.verbose)
     print_summary(report, files.printer(), verbose=args.verbose)
     return 0 if report.green else 1

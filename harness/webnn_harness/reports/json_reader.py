@@ -49,6 +49,8 @@ def parse_report(text: str, path: Path) -> Report:
         raise UsageError(f"{path}:{line}: {where}: {error.cause}") from None
     except RecursionError:
         raise UsageError(f"{path}: is nested too deeply") from None
+    except ValueError:
+        raise UsageError(f"{path}: holds a number that is too long") from None
 
 
 def with_verdict(result: Result) -> Result:

@@ -14,6 +14,8 @@ from webnn_harness.model.tensor import Array
 from webnn_harness.numerics.compare import combine, compare, identical
 from webnn_harness.run.lending import copies
 
+_MOST_BYTES_IN_STEPS = 2**18
+
 
 def judge(case: Case, device: Device) -> Outcome:
     """The outcome of a case. Only `Crashed` escapes, since the device must then be replaced."""
@@ -26,7 +28,7 @@ def judging(case: Case, device: Device) -> Steps[Outcome]:
             return _judge_validation(case, device)
         inputs, constants = copies(case.inputs), copies(case.graph.constants)
         graph, lent = replace(case.graph, constants=constants), inputs | constants
-        if implements(device, "run_in_steps"):
+        if implements(device, "run_in_steps") and _is_small(case):
             outputs = yield from device.run_in_steps(graph, inputs)
         else:
             outputs = device.run(graph, inputs)
@@ -35,6 +37,12 @@ def judging(case: Case, device: Device) -> Steps[Outcome]:
         raise
     except BaseException as error:  # An adapter's sys.exit() is one more error.
         return outcome_of_error(error)
+
+
+def _is_small(case: ComputeCase) -> bool:
+    """Whether many such cases can hold their tensors at once."""
+    tensors = *case.inputs.values(), *case.graph.constants.values(), *case.expected.values()
+    return sum([values.nbytes for values in tensors]) <= _MOST_BYTES_IN_STEPS
 
 
 def outcome_of_error(error: BaseException) -> Outcome:

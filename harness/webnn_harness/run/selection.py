@@ -76,11 +76,13 @@ def devices_of(settings: Settings, requests: Sequence[Request]) -> tuple[str, ..
 
 def select(settings: Settings, requests: Sequence[Request]) -> Selection:
     files, notes = collect([request.path for request in requests])
+    if settings.no_baselines and (wanted := {r.name for r in requests if r.name}):
+        files = [_with_names_of_check(file, wanted) for file in files]
     names = _requested_names(requests, files)
     entries = [
         entry
         for file in files
-        for entry in (_nameable(file) if file.key in names else file.entries)
+        for entry in file.entries
         if file.key not in names or entry.name in names[file.key]
     ]
     filtered = any(
@@ -117,9 +119,10 @@ def _for_the_cpu(entry: Entry) -> Entry:
     return replace(entry, name=name, devices=("cpu",))
 
 
-def _nameable(file: CaseFile) -> list[Entry]:
-    """Its cases, and those for other devices as `check` names them, so that they can be rerun."""
-    return [*file.entries, *(_for_the_cpu(e) for e in file.entries if "cpu" not in e.devices)]
+def _with_names_of_check(file: CaseFile, wanted: set[str]) -> CaseFile:
+    """So that `check`'s rerun commands work, a case that is asked for by such a name takes it."""
+    pairs = ((entry, _for_the_cpu(entry)) for entry in file.entries)
+    return replace(file, entries=tuple(new if new.name in wanted else old for old, new in pairs))
 
 
 def _requested_names(
@@ -137,7 +140,7 @@ def _requested_names(
                 raise UsageError(f"{path} is given twice, in upper and in lower case")
             if key not in spellings:
                 # A name may be pasted as it was printed, with its control characters escaped.
-                exact = {entry.name: entry.name for entry in _nameable(by_key[key])}
+                exact = {entry.name: entry.name for entry in by_key[key].entries}
                 spellings[key] = {printable(known): known for known in exact} | exact
             if name not in spellings[key]:
                 raise UsageError(f"{path} has no case '{name}'{suggest(name, spellings[key])}")

@@ -80,6 +80,11 @@ class _Console:
         os.ftruncate(2, 0)
         return text
 
+    def put_back(self, text: str) -> None:
+        """What a task printed earlier. If it crashes, the parent finds only what the file holds."""
+        with suppress(OSError):
+            os.write(2, text.encode())
+
 
 def serve(spec: DeviceSpec, channel: Channel, position: MutableSequence[int], log: str) -> None:
     """Send `Opened` or the reason why not, then lists of (value, log) for each list of tasks."""
@@ -138,9 +143,10 @@ def _run_batch(
         for index in turns(jobs):
             position[0] = start + index
             job = jobs[index]
+            if logs[index]:
+                console.put_back(logs[index])
             job.step()
-            if printed := console.take():
-                logs[index] += printed
+            logs[index] = console.take()
             if not job.done:
                 continue
             while answered < len(jobs) and jobs[answered].done:
