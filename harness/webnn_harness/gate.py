@@ -22,7 +22,7 @@ from webnn_harness.model.signature import signature_of, widest
 from webnn_harness.project import BUILT_IN_SUITE, is_built_in
 from webnn_harness.run.pool import Pool, WorkerPool
 from webnn_harness.run.process import Done
-from webnn_harness.run.selection import Selection, devices_of, requests_of, select
+from webnn_harness.run.selection import Selection, devices_of, guess_count, requests_of, select
 from webnn_harness.run.skips import SkipList
 from webnn_harness.run.tasks import CaseTask
 from webnn_harness.run.worker import DeviceSpec, Opened
@@ -271,6 +271,7 @@ class Gate:
                 for device in devices_of(self._settings, requests):
                     gate = DeviceGate(self._settings, device, fork=fork)
                     self._devices.append(stack.enter_context(closing(gate)))
+                self._expect(guess_count(self._settings, requests))
                 self._run(select(self._settings, requests), progress)
         except (UsageError, DeviceUnavailable, KeyboardInterrupt, OSError) as error:
             self._stopped = str(error) or "interrupted"
@@ -291,12 +292,16 @@ class Gate:
             time.time() - self._started,
         )
 
+    def _expect(self, cases: int) -> None:
+        """Let the first device's workers open while this process reads files."""
+        with self._devices[0].blame():
+            self._devices[0].pool.expect(cases)
+
     def _run(self, selection: Selection, progress: Progress | None) -> None:
         self._digest, self._notes = selection.digest, list(selection.notes)
         if not selection.entries:
             raise UsageError("\n".join([*selection.notes, "no case is selected"]))
-        with self._devices[0].blame():
-            self._devices[0].pool.expect(len(selection.entries))
+        self._expect(len(selection.entries))
         plans = [gate.plan(selection.entries) for gate in self._devices]
         for gate, plan in zip(self._devices, plans, strict=True):
             target = gate.target

@@ -92,8 +92,8 @@ def console_main() -> NoReturn:
 def _prepare_process() -> None:
     # Each core has a worker of its own, and a process that forks them must have no threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Runs make many objects and next to no cycles.
-    gc.set_threshold(50_000, 20, 100)
+    # Runs make many objects and next to no cycles, and a fork copies every page that it collects.
+    gc.set_threshold(300_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

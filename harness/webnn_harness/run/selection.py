@@ -74,6 +74,18 @@ def devices_of(settings: Settings, requests: Sequence[Request]) -> tuple[str, ..
     return tuple(dict.fromkeys(chain.from_iterable(named)))
 
 
+def guess_count(settings: Settings, requests: Sequence[Request]) -> int:
+    """A low guess at how many cases will be selected, without reading any: one for each file."""
+    if _has_filters(settings):
+        return 1
+    folders = [request.path for request in requests if request.path.is_dir()]
+    return sum(1 for folder in folders for _ in files_under(folder, strict=False))
+
+
+def _has_filters(settings: Settings) -> bool:
+    return any((settings.keyword, settings.op, settings.dtype, settings.tag, settings.exclude_tag))
+
+
 def select(settings: Settings, requests: Sequence[Request]) -> Selection:
     files, notes = collect([request.path for request in requests])
     if settings.no_baselines and (wanted := {r.name for r in requests if r.name}):
@@ -85,9 +97,7 @@ def select(settings: Settings, requests: Sequence[Request]) -> Selection:
         for entry in file.entries
         if file.key not in names or entry.name in names[file.key]
     ]
-    filtered = any(
-        (settings.keyword, settings.op, settings.dtype, settings.tag, settings.exclude_tag)
-    )
+    filtered = _has_filters(settings)
     if filtered:
         entries = apply_filters(settings, entries)
     if settings.every_variant:
