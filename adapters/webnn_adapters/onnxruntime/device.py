@@ -65,8 +65,6 @@ class OnnxRuntimeDevice(Device):
         yield
         with RECOGNISING_REFUSALS:
             results = session.run(list(model.outputs.values()), feeds, None)
-        del session
-        yield
         return dict(zip(model.outputs, results, strict=True))
 
     def run_into(
