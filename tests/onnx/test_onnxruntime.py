@@ -11,6 +11,7 @@ import pytest
 from operators.calls import example, float32
 from support import case, harness, load, negation, run, tensor, write_cases
 from webnn_adapters import onnx_lowering
+from webnn_adapters.onnxruntime.sessions import Setup
 from webnn_harness.adapter import DataType, Descriptor, Unsupported, finish, load_adapter
 from webnn_harness.api import load_cases
 from webnn_harness.model.case import ComputeCase
@@ -151,7 +152,9 @@ def test_a_bad_option_is_wrong_usage(option, words, tmp_path):
     assert words in done.output
 
 
-def test_the_optimizer_runs_only_on_request_and_never_folds_constants():
+def test_the_optimizer_runs_only_on_request_and_never_folds_constants(monkeypatch):
+    monkeypatch.setattr(Setup, "nodes_may_stray", True)
+
     def optimized(graph, level):
         device = cpu(optimize=level)
         session = finish(device._sessions.create(onnx_lowering.lower(graph)))

@@ -37,6 +37,11 @@ class Setup(NamedTuple):
     optimize: str
     threads: int
 
+    @property
+    def nodes_may_stray(self) -> bool:
+        """To another provider, or out of the graph."""
+        return self.target.provider is not CPU or self.optimize != "none"
+
     def entries(self) -> dict[str, str]:
         """The session's configuration entries."""
         entries = {}
@@ -56,7 +61,7 @@ class Sessions:
         self._provider = target.provider.name
         self._options = _session_options(setup)
         self._built_in = ([], []) if target.library else ([self._provider], [dict(target.options)])
-        self._nodes_may_stray = target.provider is not CPU or setup.optimize != "none"
+        self._nodes_may_stray = setup.nodes_may_stray
         # While one session lives, the provider stays set up, which saves most of a case's time.
         self._kept = None
 
@@ -93,7 +98,8 @@ def _session_options(setup: Setup) -> Any:
     options.intra_op_num_threads = setup.threads
     # Neither pays for a single run, and DirectML forbids the second.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    if setup.nodes_may_stray:
+        options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     for entry in setup.entries().items():
         options.add_session_config_entry(*entry)
     if setup.target.library:
