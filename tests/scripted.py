@@ -146,6 +146,9 @@ class Scripted(Adapter):
                 raise RuntimeError("no driver")
             case "absent":
                 raise DeviceUnavailable("install the driver")
+            case "count":
+                with Path(self.options["counter"]).open("a") as counter:
+                    counter.write(".")
             case "once":
                 try:
                     Path(self.options["counter"]).touch(exist_ok=False)

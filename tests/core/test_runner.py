@@ -406,3 +406,12 @@ def test_only_small_cases_wait_for_each_other(size, status):
 
     loaded = load(case("neg", "neg", {"input": tensor(1, [size])}, tensor(-1, [size])))
     assert judge(loaded, Refusing()).status == status
+
+
+@pytest.mark.parametrize(("selection", "opened"), [([], 3), (["-k", "neg1"], 1)])
+def test_no_more_devices_are_opened_than_there_are_cases(tmp_path, selection, opened):
+    for file in range(3):
+        numbered(tmp_path, 1, f"neg{file}")
+    options = flags("any=slow:0.5", open="count", counter=tmp_path / "opened")
+    assert run("suite", *selection, *options, "-j8", cwd=tmp_path).returncode == 0
+    assert 1 <= len((tmp_path / "opened").read_text()) <= opened
