@@ -61,7 +61,6 @@ class Sessions:
         self._provider = target.provider.name
         self._options = _session_options(setup)
         self._built_in = ([], []) if target.library else ([self._provider], [dict(target.options)])
-        self._nodes_may_stray = setup.nodes_may_stray
         # While one session lives, the provider stays set up, which saves most of a case's time.
         self._kept = None
 
@@ -83,7 +82,7 @@ class Sessions:
             yield
             session.initialize_session(*self._built_in, set())
         # A provider that fails to load only warns, so ask where the nodes really went.
-        if self._nodes_may_stray:
+        if self._setup.nodes_may_stray:
             used = {part.ep_name for part in session.get_provider_graph_assignment_info()}
             if used != {self._provider}:
                 raise Unsupported(_FALLBACK)

@@ -32,7 +32,7 @@ def read_values(data: Any, descriptor: Descriptor) -> Array:
 def _array(data: list[Any], data_type: DataType, shape: Shape) -> Array:
     # `array` converts plain numbers at once, and refuses whatever needs a closer look.
     try:
-        if data_type.bits == 16:
+        if data_type is DataType.FLOAT16:
             return round_to(np.ndarray(shape, np.float64, array("d", data)), data_type)
         plain = array(data_type.numpy.char, data)
         if data_type.bits > 4 or data_type.lowest <= min(plain) <= max(plain) <= data_type.highest:

@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from webnn_harness.model.report import Report, Result, Target
@@ -129,14 +129,13 @@ def target_labels(report: Report) -> dict[tuple[str, str, str], str]:
 
 def family_table(report: Report) -> list[list[str]]:
     """A heading, then how many cases of each operator family pass on each target."""
-    counts = Counter((family_of(r), r.target.key, r.outcome.status) for r in report.results)
-    totals: Counter[tuple[str, tuple[str, str, str]]] = Counter()
-    for (family, key, _), count in counts.items():
-        totals[family, key] += count
+    counts: dict[str, Counter[tuple[tuple[str, str, str], bool]]] = defaultdict(Counter)
+    for result in report.results:
+        counts[family_of(result)][result.target.key, result.status is Status.PASS] += 1
     labels = target_labels(report)
     rows = [["passed", *labels.values()]]
-    for family in sorted({family for family, _ in totals}):
-        cells = (f"{counts[family, key, Status.PASS]}/{totals[family, key]}" for key in labels)
+    for family, count in sorted(counts.items()):
+        cells = (f"{count[key, True]}/{count[key, True] + count[key, False]}" for key in labels)
         rows.append([family, *cells])
     return rows
 

@@ -32,7 +32,7 @@ def judging(case: Case, device: Device) -> Steps[Outcome]:
             outputs = yield from device.run_in_steps(graph, inputs)
         else:
             outputs = device.run(graph, inputs)
-        return _failure_of_form(case, outputs, lent) or _judge_values(case, outputs)
+        return _judge_outputs(case, outputs, lent)
     except (Crashed, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # An adapter's sys.exit() is one more error.
@@ -55,9 +55,9 @@ def outcome_of_error(error: BaseException) -> Outcome:
     return Outcome(Status.ERROR, kind, f"{kind}: {error}", log=trace)
 
 
-def _failure_of_form(
+def _judge_outputs(
     case: ComputeCase, outputs: Mapping[str, Array], lent: Mapping[str, Array]
-) -> Outcome | None:
+) -> Outcome:
     """`lent` has the copies of the inputs and constants that the back end was given."""
     if not isinstance(outputs, Mapping):
         raise TypeError(f"run() must return a mapping of names, not {type(outputs).__name__}")
@@ -67,6 +67,7 @@ def _failure_of_form(
     for name, values in lent.items():
         if not identical(values, originals[name]):
             return _failed(Failure.MODIFIED_INPUT, f"the back end changed '{name}'")
+    parts = []
     for name, expected in case.expected.items():
         actual = np.asarray(outputs[name])
         if actual.dtype != expected.dtype:
@@ -75,16 +76,8 @@ def _failure_of_form(
         if actual.shape != expected.shape:
             shapes = f"{list(actual.shape)}, expected {list(expected.shape)}"
             return _failed(Failure.SHAPE, f"'{name}' is {shapes}")
-    return None
-
-
-def _judge_values(case: ComputeCase, outputs: Mapping[str, Array]) -> Outcome:
-    comparison = combine(
-        [
-            compare(np.asarray(outputs[name]), expected, case.tolerances[name], name)
-            for name, expected in case.expected.items()
-        ]
-    )
+        parts.append(compare(actual, expected, case.tolerances[name], name))
+    comparison = combine(parts)
     if not comparison.missed:
         return Outcome(Status.PASS, comparison=comparison)
     return replace(_failed(Failure.VALUES, _describe_miss(case, comparison)), comparison=comparison)

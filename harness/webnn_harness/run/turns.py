@@ -1,7 +1,7 @@
 """Several pieces of work that advance together, one step of each at a time.
 
-Small cases are bound by the processor's caches. Loading many, then lowering them, then running
-them and then comparing them takes a quarter less time than finishing each before the next.
+Small cases are bound by the processor's caches. Loading many, then lowering them and then running
+them is quicker than finishing each before the next.
 """
 
 import time
